@@ -1,0 +1,1 @@
+//! Drains the rings of programs that link the `kymo` crate.

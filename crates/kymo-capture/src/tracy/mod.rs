@@ -1,0 +1,1 @@
+//! Records Tracy clients over TCP.

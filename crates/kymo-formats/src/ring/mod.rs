@@ -1,0 +1,1 @@
+//! The chunks that the `kymo` crate writes.

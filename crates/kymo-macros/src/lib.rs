@@ -1,0 +1,1 @@
+//! The profile attribute of the kymo tracing profiler.

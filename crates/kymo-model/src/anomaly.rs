@@ -1,0 +1,88 @@
+//! Anything that was dropped, repaired or guessed. No anomaly ends a recording.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Time, TrackId};
+
+macro_rules! anomaly_kinds {
+    ($($variant:ident $name:literal $advice:literal,)*) => {
+        /// The kinds of anomaly. A trace stores a kind's name and advice, so kinds can be added freely.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum AnomalyKind {
+            $(#[doc = $advice] $variant,)*
+        }
+
+        impl AnomalyKind {
+            /// The word for it in reports and SQL.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(AnomalyKind::$variant => $name,)*
+                }
+            }
+
+            /// What happened, and what to do about it.
+            pub fn advice(self) -> &'static str {
+                match self {
+                    $(AnomalyKind::$variant => $advice,)*
+                }
+            }
+        }
+    };
+}
+
+anomaly_kinds! {
+    UnmatchedEnd "unmatched_end" "A zone ended that had not begun, and the end was ignored. Expect this after a late attach; otherwise look for a zone that is ended twice.",
+    MisnestedEnd "misnested_end" "A zone ended before one that began inside it. Both keep their own times. End zones in the reverse order of their begins.",
+    UnfinishedZone "unfinished_zone" "A zone was still open when its thread or the recording ended, or its end was lost. It is drawn, but left out of statistics.",
+    PartialZone "partial_zone" "A zone's begin was lost. It is drawn from the end of the loss, and left out of statistics.",
+    NoteWithoutZone "note_without_zone" "Text, a name, a colour or a field came for a zone that was not open, and was dropped. Set them between the zone's begin and its end.",
+    TooDeep "too_deep" "Zones nested more than 65,535 deep, and the deeper ones were dropped. Look for a zone that is begun in a loop and never ended.",
+    TextTooLong "text_too_long" "A message, or one zone's text and fields, passed 16 MiB, and the rest was dropped. Send less text.",
+    ClockWentBack "clock_went_back" "A time was earlier than the one before it, and was moved up to that one. Check that the machine's time counter is the same on every core.",
+    TimeOutOfRange "time_out_of_range" "A time lay more than 73 years from the trace's origin, and was replaced by the latest good one. The source's clock or data is faulty.",
+    NonFinitePlotValue "non_finite_plot_value" "A plot was given NaN or infinity, and that point was dropped. Look for a division by zero.",
+    UnmatchedFrame "unmatched_frame" "A frame ended that had not begun, or began and never ended, and was dropped. Pair each begin of a discontinuous frame with one end.",
+    LostEvents "lost_events" "Events were lost before they reached the recorder, and the stretch is drawn as a gap. Give the recorder a core of its own, or record fewer zones.",
+    WaitedForRecorder "waited_for_recorder" "A thread waited for the recorder to make room, which lengthened its open zones. Give the recorder a core of its own, or record fewer zones.",
+    UnresolvedName "unresolved_name" "The program ended before it told a name, so a placeholder is shown. Let it run a moment longer after it first uses a name.",
+    NotStored "not_stored" "The source sent events of a kind that this version of kymo does not store, and they were skipped.",
+    MalformedData "malformed_data" "The source sent data that could not be decoded, and it was skipped. Check that the program does not overwrite its profiler's memory.",
+    DamagedBlock "damaged_block" "A block of the file is damaged, and was skipped. Copy the file again from where it was recorded.",
+    FileCut "file_cut" "The file ends before its recording did: the recorder was killed, the disk filled, or a copy is incomplete. Every whole block was read.",
+}
+
+/// Every occurrence of one kind of anomaly with one subject.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Anomaly {
+    /// [`AnomalyKind::name`].
+    pub kind: String,
+    /// What it concerned, such as the kind of event that was skipped; often empty.
+    pub subject: String,
+    /// [`AnomalyKind::advice`].
+    pub advice: String,
+    /// How often it happened.
+    pub count: u64,
+    /// When it first happened.
+    pub first_time: Option<Time>,
+    /// Where it first happened.
+    pub first_track: Option<TrackId>,
+}
+
+impl Anomaly {
+    /// An anomaly that has happened `count` times, at no particular time or place.
+    pub fn new(kind: AnomalyKind, subject: &str, count: u64) -> Anomaly {
+        Anomaly {
+            kind: kind.name().to_owned(),
+            subject: subject.to_owned(),
+            advice: kind.advice().to_owned(),
+            count,
+            first_time: None,
+            first_track: None,
+        }
+    }
+
+    /// The subject and the advice, as one line of text.
+    pub fn detail(&self) -> String {
+        if self.subject.is_empty() { self.advice.clone() } else { format!("{}: {}", self.subject, self.advice) }
+    }
+}

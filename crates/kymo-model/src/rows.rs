@@ -1,0 +1,186 @@
+//! What a program reports besides zones.
+
+use crate::{Colour, FrameSetId, NameId, PlotId, SiteId, StackId, Time, TrackId, Value, ZoneId};
+
+/// One frame. In a continuous set it lies between two marks, so N marks make N − 1 frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// The set that it belongs to.
+    pub set: FrameSetId,
+    /// Its place in the set, from 0.
+    pub number: u64,
+    /// When it began.
+    pub start: Time,
+    /// When it ended.
+    pub end: Time,
+}
+
+/// One value of a plot. It is always finite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PlotPoint {
+    /// The plot that it belongs to.
+    pub plot: PlotId,
+    /// When it was reported.
+    pub time: Time,
+    /// The value.
+    pub value: f64,
+}
+
+/// How much a message matters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs)]
+pub enum Severity {
+    Trace,
+    Debug,
+    #[default]
+    Info,
+    Warning,
+    Error,
+    Fatal,
+}
+
+impl Severity {
+    /// Every severity, from the least up. `severity as usize` indexes it.
+    pub const ALL: [Severity; 6] =
+        [Severity::Trace, Severity::Debug, Severity::Info, Severity::Warning, Severity::Error, Severity::Fatal];
+
+    /// The word for it in reports and SQL.
+    pub fn as_str(self) -> &'static str {
+        ["trace", "debug", "info", "warning", "error", "fatal"][self as usize]
+    }
+}
+
+/// A line of a program's log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message {
+    /// The track that sent it.
+    pub track: TrackId,
+    /// When it was sent.
+    pub time: Time,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The colour that the program chose.
+    pub colour: Option<Colour>,
+    /// The call stack that sent it.
+    pub stack: Option<StackId>,
+    /// The text, kept as it came: it need not be UTF-8.
+    pub text: Vec<u8>,
+}
+
+/// What happened to a track during a [`Gap`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GapKind {
+    /// Its events were lost.
+    Lost,
+    /// It waited for the recorder to make room. Nothing was lost, but its open zones include the wait.
+    Waited,
+}
+
+/// A stretch in which the profiler itself failed a track or held it up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gap {
+    /// The track that was affected.
+    pub track: TrackId,
+    /// When it began.
+    pub start: Time,
+    /// When it ended.
+    pub end: Time,
+    /// What happened.
+    pub kind: GapKind,
+}
+
+/// How much of the trace an [`Event`] concerns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Scope {
+    Thread,
+    Process,
+    Trace,
+}
+
+/// An instant with typed fields.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event<'a> {
+    /// The track that sent it.
+    pub track: TrackId,
+    /// When it happened.
+    pub time: Time,
+    /// Its name and place in the source.
+    pub site: SiteId,
+    /// The category that switches it on and off.
+    pub category: Option<NameId>,
+    /// How much of the trace it concerns.
+    pub scope: Scope,
+    /// Its parameters.
+    pub fields: Vec<(NameId, Value<'a>)>,
+}
+
+/// An arrow from the zone that caused some work to the zone that did it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Flow {
+    /// The cause, and when the arrow leaves it.
+    pub from: (ZoneId, Time),
+    /// The effect, and when the arrow reaches it.
+    pub to: (ZoneId, Time),
+}
+
+/// Where and when the CPU submitted a GPU zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Submission {
+    /// The zone on the GPU's track.
+    pub zone: ZoneId,
+    /// The track that submitted it.
+    pub track: TrackId,
+    /// When it was submitted.
+    pub time: Time,
+}
+
+/// A picture of one frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FrameImage {
+    /// The set of the frame that it shows.
+    pub set: FrameSetId,
+    /// The number of that frame.
+    pub number: u64,
+    /// Width and height, in pixels.
+    pub size: (u32, u32),
+    /// Whether its rows run from the bottom up.
+    pub flipped: bool,
+    /// Standard DXT1 blocks.
+    pub dxt1: Vec<u8>,
+}
+
+/// Named bytes that travel with a trace, such as a source file or machine code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blob {
+    /// What sort of content it is.
+    pub kind: NameId,
+    /// What it is called, such as a path.
+    pub name: String,
+    /// The content.
+    pub bytes: Vec<u8>,
+}
+
+/// A setting of the running program that the viewer can change.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter<'a> {
+    /// What it is called.
+    pub name: NameId,
+    /// When it took this value.
+    pub time: Time,
+    /// Its value; none for a trigger.
+    pub value: Option<Value<'a>>,
+}
+
+/// The report of a program that crashed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Crash {
+    /// The thread that crashed.
+    pub track: TrackId,
+    /// When it crashed.
+    pub time: Time,
+    /// What went wrong.
+    pub reason: String,
+    /// Where it went wrong.
+    pub stack: Option<StackId>,
+}

@@ -1,0 +1,1 @@
+//! SQL and Parquet over kymo traces.

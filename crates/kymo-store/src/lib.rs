@@ -1,0 +1,1 @@
+//! The .kymo file: blocks, indexes and summaries.

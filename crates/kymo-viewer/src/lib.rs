@@ -1,0 +1,1 @@
+//! kymo's viewer: the HTTP API and the browser app.

@@ -1,0 +1,1 @@
+//! Instrumentation for the kymo tracing profiler.
