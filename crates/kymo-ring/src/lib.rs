@@ -1,0 +1,23 @@
+//! The shared memory between an instrumented program and its recorder, stated once for both sides.
+//! Programs use the `kymo` crate instead: nothing here is stable. `docs/ring.md` gives the reasons for the design.
+//!
+//! - [`Ring`] is the memory, and [`Chunk`] the part of it that one thread writes at a time.
+//! - [`Lease`] and [`Reader`] are the two sides of a chunk's hand-over.
+//! - [`word`] is what chunks hold, and [`site`] what their zones refer to.
+//! - [`directory`] is where programs and a recorder find each other.
+
+mod chunk;
+pub mod clock;
+pub mod directory;
+mod handover;
+mod layout;
+#[cfg_attr(target_os = "linux", path = "os/linux.rs")]
+#[cfg_attr(windows, path = "os/windows.rs")]
+#[cfg_attr(not(any(target_os = "linux", windows)), path = "os/unsupported.rs")]
+pub mod os;
+pub mod site;
+pub mod word;
+
+pub use chunk::{Chunk, ChunkHead, ShortName};
+pub use handover::{Batch, Lease, Reader};
+pub use layout::{Loss, Owner, Ring};
