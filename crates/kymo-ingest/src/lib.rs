@@ -1,1 +1,13 @@
 //! The rules that all of kymo's sources share: nesting, identity, order and anomalies.
+//!
+//! [`Ingest`] is the [`Sink`](kymo_model::Sink) that decoders write to. It turns whatever they report into rows that
+//! the store can rely on, and counts what it had to repair.
+
+mod anomalies;
+mod frames;
+mod ingest;
+mod names;
+mod nesting;
+mod sink;
+
+pub use ingest::{Ingest, Progress, Summary};

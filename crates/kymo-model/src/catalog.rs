@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{FrameSetId, NameId, PlotId, SiteId, TrackId};
 
+/// The most sites that a trace tells apart. Zones of any further ones share the last.
+pub const MAX_SITES: usize = 1 << 22;
+
 /// A colour, as `0xRRGGBB`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Colour(pub u32);

@@ -1,0 +1,8 @@
+//! Every query, against a plain in-memory model of the same events.
+
+#![allow(clippy::unwrap_used)]
+
+mod examples;
+mod faults;
+mod model;
+mod properties;

@@ -1,0 +1,138 @@
+//! Gives out ids, and tells the store what they stand for.
+
+use std::collections::hash_map::Entry;
+
+use kymo_model::catalog::MAX_SITES;
+use kymo_model::{FrameSet, FrameSetId, NameId, Plot, PlotId, PlotStyle, Site, SiteId, Track, TrackId, TrackKind};
+use kymo_store::{Definition, Writer};
+use rustc_hash::FxHashMap;
+
+/// The site that all share once there are too many.
+pub const OVERFLOW_SITE: SiteId = SiteId(MAX_SITES as u32 - 1);
+
+/// Names that are unique within a process, with ids that are unique in the trace.
+#[derive(Default)]
+struct PerProcess {
+    ids: FxHashMap<u64, FxHashMap<String, u32>>,
+    count: u32,
+}
+
+impl PerProcess {
+    fn id(&mut self, pid: u64, name: &str, define: impl FnOnce(u32)) -> u32 {
+        let ids = self.ids.entry(pid).or_default();
+        ids.get(name).copied().unwrap_or_else(|| {
+            let id = self.count;
+            self.count += 1;
+            ids.insert(name.to_owned(), id);
+            define(id);
+            id
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Names {
+    site_ids: FxHashMap<Site, SiteId>,
+    site_count: u32,
+    keys: PerProcess,
+    tracks: Vec<Track>,
+    live_threads: FxHashMap<(u64, u64), TrackId>,
+    plot_ids: PerProcess,
+    plots: Vec<Plot>,
+    frame_set_ids: PerProcess,
+}
+
+impl Names {
+    pub fn reserve_site(&mut self, writer: &mut Writer) -> SiteId {
+        if self.site_count == OVERFLOW_SITE.0 {
+            writer.define(Definition::Site(OVERFLOW_SITE, Site { name: "(other sites)".into(), ..Site::default() }));
+        }
+        self.site_count = (self.site_count + 1).min(MAX_SITES as u32);
+        SiteId(self.site_count - 1)
+    }
+
+    pub fn define_site(&self, writer: &mut Writer, id: SiteId, site: Site) {
+        if id != OVERFLOW_SITE {
+            writer.define(Definition::Site(id, site));
+        }
+    }
+
+    pub fn site(&mut self, writer: &mut Writer, site: &Site) -> SiteId {
+        self.site_ids.get(site).copied().unwrap_or_else(|| {
+            let id = self.reserve_site(writer);
+            if id != OVERFLOW_SITE {
+                self.site_ids.insert(site.clone(), id);
+                self.define_site(writer, id, site.clone());
+            }
+            id
+        })
+    }
+
+    pub fn key(&mut self, writer: &mut Writer, name: &str) -> NameId {
+        NameId(self.keys.id(0, name, |id| writer.define(Definition::Name(NameId(id), name.to_owned()))))
+    }
+
+    pub fn track_count(&self) -> usize {
+        self.tracks.len()
+    }
+
+    pub fn add_track(&mut self, writer: &mut Writer, track: Track) -> TrackId {
+        let id = TrackId(self.tracks.len() as u32);
+        writer.define(Definition::Track(id, track.clone()));
+        self.tracks.push(track);
+        id
+    }
+
+    pub fn thread(&mut self, writer: &mut Writer, pid: u64, tid: u64) -> TrackId {
+        match self.live_threads.entry((pid, tid)) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(unknown) => {
+                unknown.insert(TrackId(self.tracks.len() as u32));
+                let name = format!("thread {tid}");
+                self.add_track(writer, Track { name, kind: TrackKind::Thread, pid, tid: Some(tid), lane_of: None })
+            }
+        }
+    }
+
+    pub fn name_track(&mut self, writer: &mut Writer, id: TrackId, name: &str) {
+        let track = &mut self.tracks[id.0 as usize];
+        if track.name != name && !name.is_empty() {
+            name.clone_into(&mut track.name);
+            writer.define(Definition::Track(id, track.clone()));
+        }
+    }
+
+    /// Frees the track's thread id for another thread.
+    pub fn end_track(&mut self, id: TrackId) {
+        let track = &self.tracks[id.0 as usize];
+        if let Some(thread) = track.tid.map(|tid| (track.pid, tid))
+            && self.live_threads.get(&thread) == Some(&id)
+        {
+            self.live_threads.remove(&thread);
+        }
+    }
+
+    pub fn plot(&mut self, writer: &mut Writer, pid: u64, name: &str) -> PlotId {
+        PlotId(self.plot_ids.id(pid, name, |id| {
+            let plot = self.plots.push_mut(Plot { name: name.to_owned(), pid, style: PlotStyle::default() });
+            writer.define(Definition::Plot(PlotId(id), plot.clone()));
+        }))
+    }
+
+    pub fn plot_name(&self, id: PlotId) -> &str {
+        &self.plots[id.0 as usize].name
+    }
+
+    pub fn style_plot(&mut self, writer: &mut Writer, id: PlotId, style: PlotStyle) {
+        let plot = &mut self.plots[id.0 as usize];
+        if std::mem::replace(&mut plot.style, style) != style {
+            writer.define(Definition::Plot(id, plot.clone()));
+        }
+    }
+
+    pub fn frame_set(&mut self, writer: &mut Writer, pid: u64, name: &str) -> FrameSetId {
+        FrameSetId(self.frame_set_ids.id(pid, name, |id| {
+            writer.define(Definition::FrameSet(FrameSetId(id), FrameSet { name: name.to_owned(), pid }));
+        }))
+    }
+}

@@ -1,0 +1,184 @@
+use kymo_model::zone::MAX_TEXT_BYTES;
+use kymo_model::{
+    AnomalyKind, FrameSetId, Gap, GapKind, Message, NameId, Note, PlotId, PlotPoint, PlotStyle, Sink, Site, SiteId,
+    Span, Time, Track, TrackId,
+};
+use kymo_store::Definition;
+
+use crate::Ingest;
+use crate::frames::Mark;
+use crate::names::OVERFLOW_SITE;
+use crate::nesting::Nesting;
+
+impl Ingest {
+    fn with_nesting(&mut self, track: TrackId) -> TrackId {
+        if self.tracks.len() < self.names.track_count() {
+            self.tracks.push(Nesting::new(track));
+        }
+        track
+    }
+
+    fn counting_overflow(&mut self, site: SiteId) -> SiteId {
+        if site == OVERFLOW_SITE {
+            self.anomalies.add(AnomalyKind::TooManySites, "", 1, None, None);
+        }
+        site
+    }
+
+    fn add_mark(&mut self, set: FrameSetId, time: Time, mark: Mark) {
+        let time = self.in_range(time, None);
+        self.frames.add(set, time, mark, &mut self.writer, &mut self.anomalies);
+    }
+
+    fn add_gap(&mut self, track: TrackId, span: Span, kind: GapKind, anomaly: AnomalyKind) -> Span {
+        let span = self.span_in_range(span, track);
+        self.writer.push(Gap { track, start: span.start, end: span.end, kind });
+        self.anomalies.on_track(anomaly, track, span.start);
+        span
+    }
+}
+
+impl Sink for Ingest {
+    fn property(&mut self, key: &str, value: &str) {
+        self.writer.define(Definition::Property(key.to_owned(), value.to_owned()));
+    }
+
+    fn origin(&mut self, unix_ns: i64) {
+        if !std::mem::replace(&mut self.has_origin, true) {
+            self.writer.define(Definition::Origin(unix_ns));
+        }
+    }
+
+    fn name_process(&mut self, pid: u64, name: &str) {
+        self.writer.define(Definition::Process(pid, name.to_owned()));
+    }
+
+    fn thread(&mut self, pid: u64, tid: u64) -> TrackId {
+        let track = self.names.thread(&mut self.writer, pid, tid);
+        self.with_nesting(track)
+    }
+
+    fn add_track(&mut self, track: Track) -> TrackId {
+        let track = self.names.add_track(&mut self.writer, track);
+        self.with_nesting(track)
+    }
+
+    fn name_track(&mut self, track: TrackId, name: &str) {
+        self.names.name_track(&mut self.writer, track, name);
+    }
+
+    fn end_track(&mut self, track: TrackId, time: Time) {
+        let time = self.in_range(time, Some(track));
+        self.abandon_zones(track, time);
+        self.names.end_track(track);
+    }
+
+    fn site(&mut self, site: &Site) -> SiteId {
+        let site = self.names.site(&mut self.writer, site);
+        self.counting_overflow(site)
+    }
+
+    fn reserve_site(&mut self) -> SiteId {
+        let site = self.names.reserve_site(&mut self.writer);
+        self.counting_overflow(site)
+    }
+
+    fn define_site(&mut self, id: SiteId, site: Site) {
+        self.names.define_site(&mut self.writer, id, site);
+    }
+
+    fn name(&mut self, name: &str) -> NameId {
+        self.names.key(&mut self.writer, name)
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, track: TrackId, time: Time, site: SiteId) {
+        let nesting = &mut self.tracks[track.0 as usize];
+        if nesting.is_in_order(time) && nesting.has_room() && !nesting.is_too_deep() {
+            nesting.begin(time, site);
+        } else {
+            self.begin_slowly(track, time, site);
+        }
+    }
+
+    #[inline(always)]
+    fn end(&mut self, track: TrackId, time: Time) {
+        if !self.tracks[track.0 as usize].try_end(time, None) {
+            self.end_slowly(track, time, None);
+        }
+    }
+
+    #[inline(always)]
+    fn end_site(&mut self, track: TrackId, time: Time, site: SiteId) {
+        if !self.tracks[track.0 as usize].try_end(time, Some(site)) {
+            self.end_slowly(track, time, Some(site));
+        }
+    }
+
+    fn annotate(&mut self, track: TrackId, note: Note<'_>) {
+        self.annotate_zone(track, None, note);
+    }
+
+    fn annotate_site(&mut self, track: TrackId, site: SiteId, note: Note<'_>) {
+        self.annotate_zone(track, Some(site), note);
+    }
+
+    fn lost(&mut self, track: TrackId, span: Span, depth: usize) {
+        let span = self.add_gap(track, span, GapKind::Lost, AnomalyKind::LostEvents);
+        self.abandon_zones(track, span.start);
+        self.resume_zones(track, span.end, depth);
+    }
+
+    fn waited(&mut self, track: TrackId, span: Span) {
+        self.add_gap(track, span, GapKind::Waited, AnomalyKind::WaitedForRecorder);
+    }
+
+    fn frame_set(&mut self, pid: u64, name: &str) -> FrameSetId {
+        self.names.frame_set(&mut self.writer, pid, name)
+    }
+
+    fn frame_mark(&mut self, set: FrameSetId, time: Time) {
+        self.add_mark(set, time, Mark::Boundary);
+    }
+
+    fn frame_begin(&mut self, set: FrameSetId, time: Time) {
+        self.add_mark(set, time, Mark::Begin);
+    }
+
+    fn frame_end(&mut self, set: FrameSetId, time: Time) {
+        self.add_mark(set, time, Mark::End);
+    }
+
+    fn plot(&mut self, pid: u64, name: &str) -> PlotId {
+        self.names.plot(&mut self.writer, pid, name)
+    }
+
+    fn style_plot(&mut self, plot: PlotId, style: PlotStyle) {
+        self.names.style_plot(&mut self.writer, plot, style);
+    }
+
+    fn plot_point(&mut self, plot: PlotId, time: Time, value: f64) {
+        let time = self.in_range(time, None);
+        if value.is_finite() {
+            self.writer.push(PlotPoint { plot, time, value });
+            self.other_events += 1;
+        } else {
+            self.anomalies.add(AnomalyKind::NonFinitePlotValue, self.names.plot_name(plot), 1, None, Some(time));
+        }
+    }
+
+    fn message(&mut self, mut message: Message) {
+        message.time = self.in_range(message.time, Some(message.track));
+        if message.text.len() > MAX_TEXT_BYTES {
+            message.text.truncate(MAX_TEXT_BYTES);
+            self.anomalies.on_track(AnomalyKind::TextTooLong, message.track, message.time);
+        }
+        self.writer.push(message);
+        self.other_events += 1;
+    }
+
+    fn anomaly(&mut self, kind: AnomalyKind, subject: &str, count: u64, place: Option<(TrackId, Time)>) {
+        let (track, time) = place.unzip();
+        self.anomalies.add(kind, subject, count, track, time);
+    }
+}

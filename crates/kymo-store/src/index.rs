@@ -1,0 +1,150 @@
+//! The index is a forest. Each shelf of pages has a tree of its own, built from the bottom up as pages arrive.
+
+use kymo_model::{Span, TrackId};
+use serde::{Deserialize, Serialize};
+
+use crate::block::BlockRef;
+use crate::bytes::{Cursor, Decoded, Put};
+use crate::keys::KeySet;
+
+/// A kind of row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Table(u8);
+
+#[allow(missing_docs)]
+impl Table {
+    pub const ZONES: Table = Table(0);
+    pub const FRAMES: Table = Table(1);
+    pub const PLOTS: Table = Table(2);
+    pub const MESSAGES: Table = Table(3);
+    pub const GAPS: Table = Table(4);
+}
+
+/// A series of one table's pages, which are summarised together because they come in about the order of time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Shelf {
+    /// The rows of every key that has no shelf of its own.
+    Shared,
+    /// Zones that outlived the page they began in. They stand apart so that they widen no other page's span.
+    Long,
+    /// One busy track's zones.
+    Track(TrackId),
+}
+
+/// What a page, or everything under a node, holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    pub table: Table,
+    pub shelf: Shelf,
+    pub span: Span,
+    pub rows: u64,
+    pub keys: KeySet,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Node {
+    /// Where its first page starts. Its pages can be found again from here if the node is damaged.
+    pub first_offset: u64,
+    /// The size of its pages.
+    pub page_bytes: u64,
+    /// Whether its children are pages.
+    pub is_leaf: bool,
+    pub stats: Option<BlockRef>,
+    /// The sketch, and its shift.
+    pub sketch: Option<(BlockRef, u8)>,
+}
+
+/// A page or a node of the index.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub(crate) at: BlockRef,
+    pub(crate) extent: Extent,
+    pub(crate) node: Option<Node>,
+}
+
+impl Entry {
+    /// From the first start to the last end of its rows.
+    pub fn span(&self) -> Span {
+        self.extent.span
+    }
+
+    /// About how many rows it holds: a zone that outlives its page counts twice.
+    pub fn rows(&self) -> u64 {
+        self.extent.rows
+    }
+
+    /// The tracks, plots or frame sets of its rows.
+    pub fn keys(&self) -> &KeySet {
+        &self.extent.keys
+    }
+
+    /// Whether it is a page, and not a node.
+    pub fn is_page(&self) -> bool {
+        self.node.is_none()
+    }
+
+    /// Whether it is a node whose children are pages.
+    pub fn is_leaf(&self) -> bool {
+        self.node.as_ref().is_some_and(|node| node.is_leaf)
+    }
+
+    /// Whether statistics of its zones are stored.
+    pub fn has_stats(&self) -> bool {
+        self.node.as_ref().is_some_and(|node| node.stats.is_some())
+    }
+
+    /// The [shift](crate::summary::Sketch::shift) of its sketch, if one is stored.
+    pub fn sketch_shift(&self) -> Option<u8> {
+        self.node.as_ref()?.sketch.map(|(_, shift)| shift)
+    }
+
+    pub(crate) fn first_offset(&self) -> u64 {
+        self.node.as_ref().map_or(self.at.offset, |node| node.first_offset)
+    }
+
+    pub(crate) fn page_bytes(&self) -> u64 {
+        self.node.as_ref().map_or(self.at.len.into(), |node| node.page_bytes)
+    }
+}
+
+pub fn encode_entries<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<u8> {
+    let mut plane = Vec::new();
+    entries.for_each(|entry| plane.put_value(entry));
+    plane
+}
+
+pub fn decode_entries(plane: &[u8]) -> Decoded<Vec<Entry>> {
+    let mut cursor = Cursor(plane);
+    std::iter::from_fn(|| (!cursor.is_empty()).then(|| cursor.value())).collect()
+}
+
+/// The rows that a query wants: those of some keys that overlap a span.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// The time that a row must overlap.
+    pub span: Span,
+    /// The tracks, plots or frame sets that a row must belong to.
+    pub keys: KeySet,
+}
+
+impl Selection {
+    /// Every row.
+    pub fn all() -> Selection {
+        Selection::during(Span::ALL)
+    }
+
+    /// The rows of every key that overlap `span`.
+    pub fn during(span: Span) -> Selection {
+        Selection { span, keys: KeySet::all() }
+    }
+
+    /// Whether `entry` may hold a wanted row.
+    pub fn touches(&self, entry: &Entry) -> bool {
+        self.span.overlaps(entry.span()) && entry.keys().intersects(&self.keys)
+    }
+
+    /// Whether every row of `entry` is wanted, and lies wholly in the span.
+    pub fn covers(&self, entry: &Entry) -> bool {
+        self.span.covers(entry.span()) && self.keys.covers(entry.keys())
+    }
+}

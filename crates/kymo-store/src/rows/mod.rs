@@ -1,0 +1,100 @@
+//! Tables other than zones. A page of them is sorted by key, then by time.
+
+mod columns;
+mod tables;
+
+use kymo_model::{Frame, Gap, Message, PlotPoint, Span};
+
+use self::columns::{ColumnReader, ColumnWriter};
+use crate::bytes::Decoded;
+use crate::index::{Selection, Table};
+use crate::keys::KeySet;
+use crate::page::{Codec, Page};
+use crate::planes::Planes;
+use crate::summary::{Pen, Sketch};
+
+/// A kind of row that the store keeps.
+pub trait Row: Sized + Send + 'static {
+    /// Its table.
+    const TABLE: Table;
+
+    /// The track, plot or frame set that it belongs to.
+    fn key(&self) -> u32;
+    /// The time that it covers.
+    fn span(&self) -> Span;
+
+    #[doc(hidden)]
+    fn write(&self, columns: &mut ColumnWriter);
+    #[doc(hidden)]
+    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Self>;
+    #[doc(hidden)]
+    fn draw(&self, pen: &mut Pen<'_>);
+    #[doc(hidden)]
+    fn buffer(buffers: &mut RowBuffers) -> &mut RowBuffer<Self>;
+    #[doc(hidden)]
+    fn heap_bytes(&self) -> usize {
+        0
+    }
+}
+
+/// Rows that wait for their page.
+pub struct RowBuffer<R> {
+    pub(crate) rows: Vec<R>,
+    pub(crate) heap_bytes: usize,
+}
+
+impl<R> Default for RowBuffer<R> {
+    fn default() -> RowBuffer<R> {
+        RowBuffer { rows: Vec::new(), heap_bytes: 0 }
+    }
+}
+
+/// One buffer for each kind of [`Row`].
+#[derive(Default)]
+pub struct RowBuffers {
+    frames: RowBuffer<Frame>,
+    plots: RowBuffer<PlotPoint>,
+    messages: RowBuffer<Message>,
+    gaps: RowBuffer<Gap>,
+}
+
+impl<R: Row> Page for Vec<R> {
+    const TABLE: Table = R::TABLE;
+
+    fn sketch(&self, sketch: &mut Sketch, selection: &Selection) {
+        for rows in self.chunk_by(|a, b| a.key() == b.key()).filter(|rows| selection.keys.contains(rows[0].key())) {
+            let mut pen = sketch.pen(rows[0].key());
+            rows.iter().filter(|row| selection.span.overlaps(row.span())).for_each(|row| row.draw(&mut pen));
+        }
+    }
+}
+
+impl<R: Row> Codec for Vec<R> {
+    fn measure(&self) -> (Span, u64, KeySet) {
+        let span = self.iter().map(R::span).fold(Span::EMPTY, Span::union);
+        (span, self.len() as u64, self.iter().map(R::key).collect())
+    }
+
+    fn encode(&self, out: &mut Vec<u8>) {
+        let mut columns = ColumnWriter::default();
+        for row in self {
+            columns.start_row();
+            row.write(&mut columns);
+        }
+        columns.finish(out);
+    }
+
+    fn decode(&mut self, planes: &Planes, rows: usize) -> Decoded<()> {
+        self.clear();
+        let mut columns = ColumnReader::new(planes);
+        for _ in 0..rows {
+            columns.start_row();
+            self.push(R::read(&mut columns)?);
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self) {
+        Vec::clear(self);
+    }
+}

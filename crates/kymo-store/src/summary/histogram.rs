@@ -1,0 +1,97 @@
+use crate::bytes::{Cursor, Put};
+
+/// Buckets to an octave. The middle of one is then within 0.8% of any value in it.
+const PER_OCTAVE: u64 = 64;
+const BUCKETS: usize = 60 * PER_OCTAVE as usize;
+
+/// The bucket of a duration. Those below 128 have one each.
+#[inline]
+pub fn bucket_of(value: u64) -> u16 {
+    let shift = (value | PER_OCTAVE).ilog2() - PER_OCTAVE.ilog2();
+    (u64::from(shift) * PER_OCTAVE + (value >> shift)) as u16
+}
+
+fn middle_of(bucket: usize) -> u64 {
+    let shift = (bucket as u64 / PER_OCTAVE).saturating_sub(1).min(57);
+    ((bucket as u64 - shift * PER_OCTAVE) << shift) | (1 << shift) >> 1
+}
+
+/// How many durations fell in each logarithmic bucket. Packed as it is stored: for each bucket that has any, the
+/// distance from the last such bucket, and the count.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Histogram(pub(super) Vec<u8>);
+
+impl Histogram {
+    #[inline]
+    fn buckets(&self) -> impl Iterator<Item = (usize, u64)> {
+        let (mut cursor, mut bucket) = (Cursor(&self.0), 0usize);
+        std::iter::from_fn(move || {
+            bucket = bucket.checked_add(cursor.small().ok()?).filter(|&bucket| bucket < BUCKETS)?;
+            Some((bucket, cursor.uint().ok()?))
+        })
+    }
+
+    /// The duration of this rank, from 1 for the shortest, to within 1%.
+    pub fn at_rank(&self, rank: u64) -> Option<u64> {
+        let mut seen = 0u64;
+        let (bucket, _) = self.buckets().find(|(_, count)| {
+            seen = seen.saturating_add(*count);
+            seen >= rank
+        })?;
+        Some(middle_of(bucket))
+    }
+}
+
+/// Builds histograms one after another, each in time proportional to what goes into it.
+pub struct HistogramBuilder {
+    counts: [u64; BUCKETS],
+    /// For each octave, the buckets that have a count.
+    used: [u64; BUCKETS / 64],
+    packed: Vec<u8>,
+}
+
+impl HistogramBuilder {
+    pub fn new() -> HistogramBuilder {
+        HistogramBuilder { counts: [0; BUCKETS], used: [0; BUCKETS / 64], packed: Vec::new() }
+    }
+
+    #[inline]
+    pub fn add(&mut self, bucket: usize, count: u64) {
+        if self.counts[bucket] == 0 {
+            self.used[bucket / 64] |= 1 << (bucket % 64);
+        }
+        self.counts[bucket] = self.counts[bucket].wrapping_add(count);
+    }
+
+    pub fn add_all(&mut self, histogram: &Histogram) {
+        histogram.buckets().for_each(|(bucket, count)| self.add(bucket, count));
+    }
+
+    pub fn take(&mut self) -> Histogram {
+        self.packed.clear();
+        let mut last = 0;
+        for (octave, used) in self.used.iter_mut().enumerate() {
+            while *used != 0 {
+                let bucket = octave * 64 + used.trailing_zeros() as usize;
+                *used &= *used - 1;
+                self.packed.put_uint((bucket - std::mem::replace(&mut last, bucket)) as u64);
+                self.packed.put_uint(std::mem::take(&mut self.counts[bucket]));
+            }
+        }
+        Histogram(self.packed.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn a_bucket_stands_for_its_values_within_one_percent(bits: u64, shift in 0..64) {
+            let value = bits >> shift;
+            let middle = middle_of(bucket_of(value).into());
+            assert!(middle.abs_diff(value) <= value / 100, "{value} reads back as {middle}");
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! What the index's nodes know of the rows under them: [`Stats`] for statistics, and a [`Sketch`] for drawing.
+//!
+//! A query builds the same two things: from stored ones where a node serves it, and from pages at its edges.
+
+mod cell;
+mod histogram;
+mod sketch;
+mod stats;
+
+pub use cell::{Cell, Style};
+pub use histogram::Histogram;
+pub use sketch::{Lane, Pen, Sketch};
+pub use stats::{GroupStats, Stats, Sums, Tally};

@@ -1,0 +1,162 @@
+//! Loads a small kymo trace into plain vectors, for tests.
+
+#![allow(missing_docs)]
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use kymo_ingest::Ingest;
+use kymo_model::{
+    Anomaly, Catalog, Colour, Frame, Gap, Message, PlotPoint, Sink, Site, SiteId, Time, ZoneId, ZoneStatus,
+};
+use kymo_store::zones::ZonePage;
+use kymo_store::{Reader, Row, Selection, Table, Trace};
+
+/// A zone with its names looked up.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LoadedZone {
+    pub id: ZoneId,
+    /// The ordinal of the zone around it.
+    pub parent: Option<u64>,
+    pub site: SiteId,
+    pub name: String,
+    /// Its track's name.
+    pub track: String,
+    pub start: Time,
+    pub end: Time,
+    pub self_ns: u64,
+    pub depth: u16,
+    pub status: ZoneStatus,
+    pub recursive: bool,
+    pub label: Option<String>,
+    pub text: Option<String>,
+    pub colour: Option<Colour>,
+    /// Each field's key, and its value as text.
+    pub fields: Vec<(String, String)>,
+}
+
+/// Everything in a trace. Zones are in the order of their ids, and other rows by key and time.
+pub struct Loaded {
+    pub trace: Arc<Trace>,
+    pub zones: Vec<LoadedZone>,
+    pub frames: Vec<Frame>,
+    pub points: Vec<PlotPoint>,
+    pub messages: Vec<Message>,
+    pub gaps: Vec<Gap>,
+    pub anomalies: Vec<Anomaly>,
+}
+
+fn rows<R: Row + Clone>(trace: &Trace) -> Vec<R> {
+    let mut rows = Vec::new();
+    trace.visit_pages(trace.roots(R::TABLE), &Selection::all(), |page: &Vec<R>| rows.extend_from_slice(page));
+    rows.sort_by_key(|row| (row.key(), row.span().start));
+    rows
+}
+
+fn zones(trace: &Trace) -> Vec<LoadedZone> {
+    let (catalog, mut zones) = (trace.catalog(), Vec::new());
+    trace.visit_pages(trace.roots(Table::ZONES), &Selection::all(), |page: &ZonePage| {
+        for run in page.runs() {
+            let stored = run.zones.iter().zip(run.parents()).enumerate().filter(|(_, (zone, _))| !zone.is_continued());
+            zones.extend(stored.map(|(index, (zone, parent))| {
+                let notes = page.notes(run.offset + index);
+                let fields = notes.fields().into_iter();
+                LoadedZone {
+                    id: run.id(index),
+                    parent,
+                    site: zone.site,
+                    name: catalog.sites[zone.site].name.clone(),
+                    track: catalog.tracks[run.track()].name.clone(),
+                    start: zone.start,
+                    end: zone.end,
+                    self_ns: zone.self_ns,
+                    depth: zone.depth,
+                    status: zone.status(),
+                    recursive: zone.is_recursive(),
+                    label: notes.label().map(|label| String::from_utf8_lossy(label).into_owned()),
+                    text: notes.text(),
+                    colour: notes.colour(),
+                    fields: fields.map(|(key, value)| (catalog.names[key].clone(), value.to_string())).collect(),
+                }
+            }));
+        }
+    });
+    zones.sort_by_key(|zone| zone.id);
+    zones
+}
+
+impl Loaded {
+    pub fn open(path: &Path) -> Loaded {
+        Loaded::of(Reader::open(path).expect("the trace opens").trace())
+    }
+
+    pub fn of(trace: Arc<Trace>) -> Loaded {
+        let (zones, frames, points) = (zones(&trace), rows(&trace), rows(&trace));
+        let (messages, gaps) = (rows(&trace), rows(&trace));
+        Loaded { zones, frames, points, messages, gaps, anomalies: trace.anomalies(), trace }
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        self.trace.catalog()
+    }
+
+    pub fn zones_named(&self, name: &str) -> Vec<&LoadedZone> {
+        self.zones.iter().filter(|zone| zone.name == name).collect()
+    }
+
+    /// The one zone of this name.
+    pub fn zone(&self, name: &str) -> &LoadedZone {
+        match self.zones_named(name)[..] {
+            [zone] => zone,
+            ref zones => panic!("there are {} zones named {name}", zones.len()),
+        }
+    }
+
+    pub fn frames_of(&self, set: &str) -> Vec<Frame> {
+        self.frames.iter().filter(|frame| self.catalog().frame_sets[frame.set].name == set).copied().collect()
+    }
+
+    pub fn values_of(&self, plot: &str) -> Vec<f64> {
+        let points = self.points.iter().filter(|point| self.catalog().plots[point.plot].name == plot);
+        points.map(|point| point.value).collect()
+    }
+
+    /// Each anomaly's kind and count.
+    pub fn anomaly_counts(&self) -> Vec<(&str, u64)> {
+        self.anomalies.iter().map(|anomaly| (anomaly.kind.as_str(), anomaly.count)).collect()
+    }
+}
+
+/// A path for a trace, in a folder that is removed with this.
+pub struct Scratch {
+    pub path: PathBuf,
+    pub folder: tempfile::TempDir,
+}
+
+impl Default for Scratch {
+    fn default() -> Scratch {
+        let folder = tempfile::tempdir().expect("a temporary folder can be made");
+        Scratch { path: folder.path().join("trace.kymo"), folder }
+    }
+}
+
+impl Scratch {
+    /// A finished trace of whatever `write` gives the sink.
+    pub fn with(write: impl FnOnce(&mut Ingest)) -> Scratch {
+        let scratch = Scratch::default();
+        let mut ingest = Ingest::create(&scratch.path).expect("the trace can be created");
+        write(&mut ingest);
+        ingest.finish().expect("the trace can be written");
+        scratch
+    }
+}
+
+/// Records whatever `write` gives the sink, and loads it back.
+pub fn record(write: impl FnOnce(&mut Ingest)) -> Loaded {
+    Loaded::open(&Scratch::with(write).path)
+}
+
+/// The id of a site that has only a name.
+pub fn site(sink: &mut impl Sink, name: &str) -> SiteId {
+    sink.site(&Site { name: name.to_owned(), ..Site::default() })
+}
