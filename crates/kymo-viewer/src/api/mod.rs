@@ -1,0 +1,63 @@
+//! The questions that the page asks. Each module holds the types of a request and its reply, and presents an answer
+//! that `kymo_analysis` computed.
+
+mod inspect;
+mod picture;
+mod stats;
+mod status;
+mod time;
+#[cfg(test)]
+mod typescript;
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{self, MethodRouter};
+use axum::{Json, Router};
+use serde::de::DeserializeOwned;
+
+use crate::session::Session;
+
+pub(crate) fn routes() -> Router<Arc<Session>> {
+    Router::new()
+        .route("/status", get(status::status))
+        .route("/tracks", get(status::tracks))
+        .route("/picture", post(picture::picture))
+        .route("/zone", post(inspect::zone))
+        .route("/messages", post(inspect::messages))
+        .route("/stats", post(stats::stats))
+}
+
+fn get<Reply: IntoResponse + 'static>(query: fn(&Session) -> Reply) -> MethodRouter<Arc<Session>> {
+    routing::get(move |State(session): State<Arc<Session>>| run_blocking(move || query(&session)))
+}
+
+fn post<Request, Reply>(query: fn(&Session, Request) -> Reply) -> MethodRouter<Arc<Session>>
+where
+    Request: DeserializeOwned + Send + 'static,
+    Reply: IntoResponse + 'static,
+{
+    routing::post(move |State(session): State<Arc<Session>>, Json(request)| {
+        run_blocking(move || query(&session, request))
+    })
+}
+
+/// Runs a query, and encodes its reply, on a thread where it holds up no other request.
+async fn run_blocking<Reply: IntoResponse>(query: impl FnOnce() -> Reply + Send + 'static) -> Response {
+    let outcome = tokio::task::spawn_blocking(|| query().into_response()).await;
+    outcome.unwrap_or_else(|error| failure(format!("A query failed: {error}")).into_response())
+}
+
+/// A reply whose text the page shows.
+type Failure = (StatusCode, String);
+
+fn failure(message: String) -> Failure {
+    (StatusCode::INTERNAL_SERVER_ERROR, message)
+}
+
+/// The beginning of a text that may be megabytes long, where the page has room for `most_chars`.
+fn abridged(text: &str, most_chars: usize) -> String {
+    text.char_indices().nth(most_chars).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}

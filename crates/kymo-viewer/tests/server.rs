@@ -1,0 +1,172 @@
+//! The server, over real connections on loopback.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::thread;
+
+use kymo_ingest::Ingest;
+use kymo_model::{Sink, Site};
+use kymo_store::Reader;
+use kymo_viewer::Viewer;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// Beyond 2^53, and not a multiple of any power of two.
+const EPOCH: i64 = 1_670_000_000_000_000_001;
+
+struct Server {
+    address: String,
+    token: String,
+    _folder: TempDir,
+}
+
+struct Reply {
+    status: u16,
+    head: String,
+    body: String,
+}
+
+impl Server {
+    /// Serves three zones: `c` for 30 ns, `B` for 10 and `a` for 20.
+    fn start() -> Server {
+        let folder = TempDir::new().expect("a folder");
+        let path = folder.path().join("test.kymo");
+        let mut ingest = Ingest::create(&path).expect("a new trace");
+        let track = ingest.thread(1, 1);
+        for (name, start, end) in [("c", 0, 30), ("B", 100, 110), ("a", 200, 220)] {
+            let site = ingest.site(&Site { name: name.to_owned(), ..Site::default() });
+            ingest.begin(track, EPOCH + start, site);
+            ingest.end(track, EPOCH + end);
+        }
+        ingest.finish().expect("a finished trace");
+
+        let viewer = Viewer::bind(Reader::open(&path).expect("a readable trace"), 0).expect("a free port");
+        let parts: Vec<_> = viewer.url().split('/').map(str::to_owned).collect();
+        thread::spawn(|| viewer.serve());
+        Server { address: parts[2].clone(), token: parts[3].clone(), _folder: folder }
+    }
+
+    fn send(&self, method: &str, path: &str, headers: &str, body: &str) -> Reply {
+        let mut connection = TcpStream::connect(&self.address).expect("a connection");
+        let head = format!("{method} {path} HTTP/1.1\r\n{headers}Connection: close\r\n");
+        let request = format!("{head}Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        connection.write_all(request.as_bytes()).expect("a sent request");
+        let mut bytes = Vec::new();
+        connection.read_to_end(&mut bytes).expect("a reply");
+        let text = String::from_utf8_lossy(&bytes);
+        let (head, body) = text.split_once("\r\n\r\n").expect("a whole head");
+        Reply { status: head[9..12].parse().expect("a status"), head: head.to_owned(), body: body.to_owned() }
+    }
+
+    fn get(&self, path: &str) -> Reply {
+        self.send("GET", path, "Host: localhost\r\n", "")
+    }
+
+    fn post(&self, name: &str, request: Value) -> Reply {
+        self.send("POST", &format!("/{}/api/{name}", self.token), "Host: localhost\r\n", &request.to_string())
+    }
+
+    fn status_with(&self, headers: &str) -> u16 {
+        self.send("GET", &format!("/{}/api/status", self.token), headers, "").status
+    }
+}
+
+impl Reply {
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.body).expect(&self.body)
+    }
+}
+
+#[test]
+fn a_request_without_the_token_is_refused() {
+    let (server, other) = (Server::start(), Server::start());
+    let (token, short) = (&server.token, &server.token[..31]);
+    for prefix in ["", &format!("/{short}"), &format!("/{token}0"), &format!("/{}", other.token), &format!("//{token}")]
+    {
+        for path in ["/", "/icon.svg", "/api/status"] {
+            assert_eq!(server.get(&format!("{prefix}{path}")).status, 403, "{prefix}{path}");
+            assert_eq!(server.get(&format!("/{token}{path}")).status, 200, "{path}");
+        }
+    }
+}
+
+#[test]
+fn only_loopback_names_are_accepted_as_the_host_with_any_port() {
+    let server = Server::start();
+    for host in ["127.0.0.1:1", "localhost:8080", "localhost", "[::1]:9", "[::1]"] {
+        assert_eq!(server.status_with(&format!("Host: {host}\r\n")), 200, "{host}");
+    }
+    for host in ["evil.test", "localhost.evil.test:80", "127.0.0.1.evil.test", "localhost:80@evil.test", ""] {
+        assert_eq!(server.status_with(&format!("Host: {host}\r\n")), 403, "{host}");
+    }
+    assert_eq!(server.status_with(""), 403);
+}
+
+#[test]
+fn a_request_from_another_origin_is_refused() {
+    let server = Server::start();
+    let status_from = |origin| server.status_with(&format!("Host: localhost:80\r\nOrigin: {origin}\r\n"));
+    assert_eq!(status_from("http://localhost:80"), 200);
+    for origin in ["http://evil.test", "http://localhost:81", "http://127.0.0.1:80", "https://localhost:80", "null"] {
+        assert_eq!(status_from(origin), 403, "{origin}");
+    }
+}
+
+#[test]
+fn the_page_comes_with_a_strict_policy() {
+    let server = Server::start();
+    let page = server.get(&format!("/{}/", server.token));
+    assert!(page.body.contains("<title>kymo</title>"));
+    assert!(page.head.contains("content-security-policy: default-src 'none'; script-src 'self';"));
+    assert!(page.head.contains("referrer-policy: no-referrer"));
+    assert!(server.get(&format!("/{}", server.token)).head.contains(&format!("location: /{}/", server.token)));
+    assert_eq!(server.get(&format!("/{}/../Cargo.toml", server.token)).status, 404);
+}
+
+#[test]
+fn times_are_exact_in_both_directions() {
+    let server = Server::start();
+    let zone_at = |time: i64| {
+        let span = json!({"start": time.to_string(), "end": time.to_string()});
+        server.post("zone", json!({"track": 0, "depth": 0, "span": span})).json()
+    };
+    assert_eq!(zone_at(EPOCH + 99), Value::Null);
+    assert_eq!(zone_at(EPOCH + 101)["span"], json!({"start": "1670000000000000101", "end": "1670000000000000111"}));
+}
+
+#[test]
+fn statistics_come_sorted_and_in_pages() {
+    let server = Server::start();
+    let names = |sort: &str, descending: bool, offset: u32| {
+        let request = json!({"filter": "", "sort": sort, "descending": descending, "offset": offset, "limit": 2});
+        let page = server.post("stats", request).json();
+        assert_eq!(page["sites"], 3);
+        page["rows"].as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect::<String>()
+    };
+    assert_eq!(names("total", true, 0), "ca");
+    assert_eq!(names("total", true, 2), "B");
+    assert_eq!(names("name", false, 0), "aB");
+}
+
+#[test]
+fn absurd_requests_are_answered_or_refused_but_never_fail() {
+    let server = Server::start();
+    let lanes: Vec<_> = ["zones", "messages", "gaps", "frames", "plots"]
+        .iter()
+        .flat_map(|kind| [0, u32::MAX].map(|key| json!({"kind": kind, "key": key, "firstRow": 0, "lastRow": u32::MAX})))
+        .collect();
+    let (least, most) = ("-99999999999999999999", "99999999999999999999");
+    for (start, end, status) in [(least, most, 200), (most, least, 200), (most, most, 200), ("1.5", "2", 422)] {
+        let span = json!({"start": start, "end": end});
+        for columns in [0, u32::MAX] {
+            let reply =
+                server.post("picture", json!({"span": span, "columns": columns, "detail": "full", "lanes": lanes}));
+            assert_eq!(reply.status, status, "{span}: {}", reply.body);
+        }
+        for track in [0, u32::MAX] {
+            let request = json!({"track": track, "depth": u32::MAX, "span": span, "limit": u64::MAX});
+            assert_eq!(server.post("zone", request.clone()).status, status, "{request}");
+            assert_eq!(server.post("messages", request.clone()).status, status, "{request}");
+        }
+    }
+}

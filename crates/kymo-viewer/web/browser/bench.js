@@ -1,0 +1,120 @@
+// Measures the viewer on one trace: `npm run bench -- FILE`.
+
+import { resolve } from "node:path";
+import { launchChromium, SCREEN, serve } from "./kymo.js";
+
+const REQUESTS = 500;
+const MOTION_MS = 3000;
+const NARROWEST_NS = 1000;
+
+function percentile(values, share) {
+  return values.toSorted((a, b) => a - b)[Math.min(Math.floor(values.length * share), values.length - 1)];
+}
+
+function spread(milliseconds) {
+  return [50, 99].map((rank) => `p${rank} ${percentile(milliseconds, rank / 100).toFixed(1)} ms`).join(", ");
+}
+
+function report(name, result) {
+  console.log(`${name.padEnd(18)}${result}`);
+}
+
+/** The same numbers in every run, from 0 to 1. */
+function seededRandom(seed) {
+  let state = seed;
+  return () => {
+    state = (state * 48271) % 2147483647;
+    return state / 2147483647;
+  };
+}
+
+/** Runs in the page: notes the time of the frame that follows the timeline's first picture. */
+function noteFirstPaint() {
+  const { fetch } = window;
+  window.firstPaint = new Promise((done) => {
+    window.fetch = async (url, options) => {
+      const response = await fetch(url, options);
+      if (options.body?.includes('"zones"')) {
+        window.fetch = fetch;
+        await response.clone().arrayBuffer();
+        requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now())));
+      }
+      return response;
+    };
+  });
+}
+
+/** Runs in the page: holds each key in turn, and returns the intervals between frames. */
+async function frameIntervals({ keys, totalMs }) {
+  const intervals = [];
+  let last = await new Promise(requestAnimationFrame);
+  for (const code of keys) {
+    dispatchEvent(new KeyboardEvent("keydown", { code }));
+    for (const until = last + totalMs / keys.length; last < until; ) {
+      const now = await new Promise(requestAnimationFrame);
+      intervals.push(now - last);
+      last = now;
+    }
+    dispatchEvent(new KeyboardEvent("keyup", { code }));
+  }
+  return intervals;
+}
+
+/** Returns the page's first request for the timeline, and so the lanes that a screen shows. */
+async function measurePage(url) {
+  const browser = await launchChromium();
+  try {
+    const page = await browser.newPage({ viewport: SCREEN });
+    await page.addInitScript(noteFirstPaint);
+    const asked = page.waitForRequest((request) => request.postData()?.includes('"zones"'));
+    await page.goto(url);
+    report("first paint", `${Math.round(await page.evaluate(() => window.firstPaint))} ms`);
+    const move = (keys, totalMs) => page.evaluate(frameIntervals, { keys, totalMs });
+    const reportMotion = (name, intervals) => {
+      const fps = (1000 * intervals.length) / intervals.reduce((sum, interval) => sum + interval);
+      report(name, `${fps.toFixed(1)} frames a second (${spread(intervals)})`);
+    };
+    reportMotion("zooming", await move(["KeyW", "KeyS"], 2 * MOTION_MS));
+    await move(["KeyW"], MOTION_MS / 3);
+    reportMotion("panning", await move(["KeyD", "KeyA"], 2 * MOTION_MS));
+    return (await asked).postDataJSON();
+  } finally {
+    await browser.close();
+  }
+}
+
+async function measureRequests(url, model, detail, random) {
+  const { span } = await (await fetch(`${url}api/status`)).json();
+  const length = Number(BigInt(span.end) - BigInt(span.start));
+  const [times, sizes] = [[], []];
+  while (times.length < REQUESTS) {
+    const duration = length * Math.min(NARROWEST_NS / length, 1) ** random();
+    const start = BigInt(span.start) + BigInt(Math.floor(random() * (length - duration)));
+    const viewport = { start: String(start), end: String(start + BigInt(Math.floor(duration))) };
+    const body = JSON.stringify({ ...model, span: viewport, detail });
+    const began = performance.now();
+    const reply = await fetch(`${url}api/picture`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body,
+    });
+    if (!reply.ok) throw new Error(await reply.text());
+    sizes.push((await reply.arrayBuffer()).byteLength);
+    times.push(performance.now() - began);
+  }
+  report(`viewport, ${detail}`, `${spread(times)}; largest reply ${Math.ceil(Math.max(...sizes) / 1000)} kB`);
+}
+
+if (!process.argv[2]) {
+  console.error("usage: npm run bench -- FILE");
+  process.exit(2);
+}
+const server = await serve("view", resolve(process.env.INIT_CWD ?? ".", process.argv[2]), "--port", "0");
+try {
+  const model = await measurePage(server.url);
+  // One series for both, so that the second does not meet the blocks that the first left in the cache.
+  const random = seededRandom(1_234_567);
+  for (const detail of ["quick", "full"]) await measureRequests(server.url, model, detail, random);
+} finally {
+  await server.stop();
+}

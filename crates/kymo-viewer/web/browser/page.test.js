@@ -1,0 +1,90 @@
+import { expect, test } from "vitest";
+import { open, openServed, tracePath } from "./viewer.js";
+
+test("statistics follow the selection, the filter and the chosen order", async () => {
+  const viewer = await open("game", "view=9990000000,70000000");
+  const { page } = viewer;
+  const rows = expect.poll(() => viewer.statistics());
+  await rows.toEqual(["update 3,000", "physics 3,000", "load level 1", "decode 1"]);
+
+  const y = await viewer.yIn("main", 18);
+  await viewer.drag({ x: await viewer.xAt(14 / 70), y }, { x: await viewer.xAt(65 / 70), y });
+  await rows.toEqual(["load level 1", "decode 1", "update 1", "physics 1"]);
+  await page.getByRole("button", { name: "Zone", exact: true }).click();
+  await rows.toEqual(["decode 1", "load level 1", "physics 1", "update 1"]);
+  await page.keyboard.press("Escape");
+  await page.getByLabel("Filter zones").pressSequentially("phys");
+  await rows.toEqual(["physics 3,000"]);
+  expect(await viewer.read(".in-view")).toBe("70.0 ms in view");
+});
+
+test("a table of 100,000 sites scrolls to its end, a page at a time", async () => {
+  const viewer = await open("wide");
+  await viewer.page.getByRole("button", { name: "Zone", exact: true }).click();
+  await expect.poll(() => viewer.read(".scope")).toContain("100,000 sites");
+  await viewer.page.locator(".statistics").evaluate((table) => table.scrollTo(0, table.scrollHeight));
+  await expect.poll(async () => (await viewer.statistics()).at(-1)).toBe("job 99999 1");
+  expect((await viewer.statistics()).length).toBeLessThan(300);
+});
+
+test("hostile names stay text", async () => {
+  const hostile = "<img src=x onerror=alert(1)>";
+  const viewer = await open("hostile");
+  const expectText = async (selector) => {
+    await expect.poll(() => viewer.read(selector)).toContain(hostile);
+    expect(await viewer.page.locator("img[onerror]").count()).toBe(0);
+  };
+  await viewer.expectTip(await viewer.find(hostile), `${hostile} ${hostile} ${hostile}`);
+  for (const part of [".tooltip", ".row-label", ".frame-graph", ".statistics"]) await expectText(part);
+  const { y } = await viewer.find(hostile);
+  await viewer.expectTip({ x: await viewer.xAt(0.5), y: y - 14 }, "Message");
+  await expectText(".tooltip");
+  await viewer.page.getByRole("tab", { name: "Trace" }).click();
+  await expectText(".recording");
+});
+
+test("an empty trace says that it is empty", async () => {
+  const viewer = await open("empty");
+  await expect.poll(() => viewer.read(".empty")).toMatch(/no tracks or plots.*no finished zones/);
+});
+
+test("a lost server is reported, what is at hand stays drawn, and the page recovers", async () => {
+  const viewer = await open("game", "view=9990000000,70000000");
+  const { page } = viewer;
+  const from = await viewer.find("decode");
+  await page.context().setOffline(true);
+  await viewer.drag(from, { x: from.x + 400, y: from.y }, { button: "right" });
+  await expect.poll(() => viewer.read("[role=alert]")).toContain("does not answer");
+  expect(await viewer.texts()).toContain("decode");
+  await page.evaluate(() => location.assign("#view=9900000000,70000000"));
+  await page.context().setOffline(false);
+  await viewer.find("#991");
+  await page.getByRole("alert").waitFor({ state: "detached" });
+});
+
+test("a live recording is followed, until a pan pauses it and the button resumes it", async () => {
+  const viewer = await openServed(["demo", "-o", tracePath("live")]);
+  const { page } = viewer;
+  const follow = page.getByRole("button", { name: "Follow" });
+  const axis = async () => [
+    await viewer.read(".axis-base"),
+    (await viewer.texts()).findLast((text) => /s$/.test(text)),
+  ];
+  const zones = async () => Number((await viewer.read("header")).match(/([\d,]+) zones?/)[1].replaceAll(",", ""));
+
+  const atFirst = await axis();
+  await expect.poll(axis).not.toEqual(atFirst);
+  await expect.poll(async () => (await viewer.statistics()).length).toBeGreaterThan(0);
+
+  await page.keyboard.press("a");
+  await expect.poll(() => follow.getAttribute("aria-pressed")).toBe("false");
+  await expect.poll(() => page.url()).toContain("view=");
+  await viewer.settle();
+  const [paused, recorded] = [await axis(), await zones()];
+  await expect.poll(zones).toBeGreaterThan(recorded);
+  expect(await axis()).toEqual(paused);
+
+  await follow.click();
+  await expect.poll(axis).not.toEqual(paused);
+  await expect.poll(() => page.url()).not.toContain("view=");
+});

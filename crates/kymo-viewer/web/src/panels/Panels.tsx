@@ -1,0 +1,62 @@
+import { useSignal } from "@preact/signals";
+import type { FunctionComponent } from "preact";
+import { drag } from "../shell/drag";
+import { chosenPanel } from "../state/panel";
+import { Controls } from "./Controls";
+import { Statistics, StatisticsTools } from "./Statistics";
+import { TRACE_PANEL, TraceInfo } from "./TraceInfo";
+import "./panels.css";
+
+interface Panel {
+  /** Names it in the URL. */
+  id: string;
+  title: string;
+  Body: FunctionComponent;
+  /** Goes beside the tabs while the panel is open. */
+  Tools?: FunctionComponent;
+}
+
+/** A new panel is one more line here. */
+const PANELS: [Panel, ...Panel[]] = [
+  { id: "statistics", title: "Statistics", Body: Statistics, Tools: StatisticsTools },
+  { id: TRACE_PANEL, title: "Trace", Body: TraceInfo },
+  { id: "controls", title: "Controls", Body: Controls },
+];
+
+/** The tabs under the timeline. */
+export function Panels() {
+  const height = useSignal<number>();
+  const open = PANELS.find(({ id }) => id === chosenPanel.value) ?? PANELS[0];
+  const resize = (event: PointerEvent) =>
+    drag(document.body, event, {
+      move(to) {
+        height.value = Math.max(innerHeight - to.y, 0);
+      },
+    });
+  return (
+    <section class="panels" style={{ height: height.value === undefined ? "" : `${height.value}px` }}>
+      <div class="splitter" onPointerDown={resize} />
+      <div class="bar">
+        <div role="tablist">
+          {PANELS.map(({ id, title }) => (
+            <button
+              key={id}
+              type="button"
+              role="tab"
+              aria-selected={id === open.id}
+              onClick={() => {
+                chosenPanel.value = id;
+              }}
+            >
+              {title}
+            </button>
+          ))}
+        </div>
+        {open.Tools && <open.Tools />}
+      </div>
+      <div class="panel" role="tabpanel" aria-label={open.title}>
+        <open.Body />
+      </div>
+    </section>
+  );
+}

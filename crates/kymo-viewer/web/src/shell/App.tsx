@@ -1,0 +1,28 @@
+import { failure } from "../api/latest";
+import { FrameGraph } from "../frames/FrameGraph";
+import { Panels } from "../panels/Panels";
+import { status } from "../state/trace";
+import { Timeline } from "../timeline/Timeline";
+import { Header } from "./Header";
+import { Tooltip } from "./Tooltip";
+
+export function App() {
+  return (
+    <>
+      {status.value && (
+        <>
+          <Header trace={status.value} />
+          <FrameGraph />
+          <Timeline />
+          <Panels />
+          <Tooltip />
+        </>
+      )}
+      {failure.value && (
+        <div class="failure" role="alert">
+          {failure.value}
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,46 @@
+import { useComputed } from "@preact/signals";
+import type { Status } from "../api/types";
+import { counted, formatBytes, formatDuration } from "../format";
+import { endingOf, TRACE_PANEL } from "../panels/TraceInfo";
+import { fit, following, toggleFollowing, view } from "../state/navigation";
+import { chosenPanel } from "../state/panel";
+import { traceSpan } from "../state/trace";
+import { durationOf } from "../time/span";
+
+function showTracePanel(): void {
+  chosenPanel.value = TRACE_PANEL;
+}
+
+export function Header({ trace }: { trace: Status }) {
+  const shown = useComputed(() => `${formatDuration(view.value.duration)} in view`);
+  const live = trace.state === "live";
+  const size = [
+    formatDuration(durationOf(traceSpan.value)),
+    counted(trace.zones, "zone"),
+    formatBytes(trace.fileBytes),
+  ];
+  return (
+    <header>
+      <img src="icon.svg" alt="kymo" width="16" height="16" />
+      <h1 title={trace.path}>{trace.name}</h1>
+      <span class="muted">{size.join(" · ")}</span>
+      <button type="button" class={`chip ${live ? "live" : trace.endedBadly ? "bad" : ""}`} onClick={showTracePanel}>
+        {endingOf(trace)}
+      </button>
+      {trace.anomalies.length > 0 && (
+        <button type="button" class="chip warning" onClick={showTracePanel}>
+          {counted(trace.anomalies.length, "anomaly", "anomalies")}
+        </button>
+      )}
+      <span class="in-view muted">{shown}</span>
+      {live && (
+        <button type="button" class="action" aria-pressed={following.value} onClick={toggleFollowing}>
+          Follow
+        </button>
+      )}
+      <button type="button" class="action" title="Fit the selection, or the whole trace (F)" onClick={fit}>
+        Fit
+      </button>
+    </header>
+  );
+}

@@ -1,0 +1,49 @@
+import { signal } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { type Fact, Facts } from "./Facts";
+
+/** What a tooltip says. All of it is plain text. */
+export interface Tip {
+  title: string;
+  subtitles?: string[];
+  facts: Fact[];
+  text?: string;
+  /** A caveat, such as that a zone never ended. */
+  note?: string;
+}
+
+const OFFSET_PX = 14;
+
+export const tip = signal<Tip>();
+
+const pointer = signal({ x: 0, y: 0 });
+addEventListener("pointermove", (event) => {
+  pointer.value = { x: event.clientX, y: event.clientY };
+});
+
+/** After the pointer if there is room, otherwise before it. */
+function beside(at: number, length: number, room: number): number {
+  return Math.round(Math.max(at + OFFSET_PX + length < room ? at + OFFSET_PX : at - OFFSET_PX - length, 0));
+}
+
+export function Tooltip() {
+  const element = useRef<HTMLDivElement>(null);
+  const shown = tip.value;
+  const at = shown && pointer.value;
+  useLayoutEffect(() => {
+    const box = element.current;
+    if (!box || !at) return;
+    const [x, y] = [beside(at.x, box.offsetWidth, innerWidth), beside(at.y, box.offsetHeight, innerHeight)];
+    box.style.translate = `${x}px ${y}px`;
+  });
+  if (!shown) return null;
+  return (
+    <div class="tooltip" role="tooltip" ref={element}>
+      <strong>{shown.title}</strong>
+      {shown.subtitles?.map((line) => line && <div class="muted">{line}</div>)}
+      <Facts facts={shown.facts} />
+      {shown.text && <p class="text">{shown.text}</p>}
+      {shown.note && <p class="muted">{shown.note}</p>}
+    </div>
+  );
+}

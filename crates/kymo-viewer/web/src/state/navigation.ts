@@ -1,0 +1,73 @@
+// Where the user is in the trace, and every way of moving.
+
+import { computed, effect, signal } from "@preact/signals";
+import { advance, viewBehind } from "../time/follow";
+import type { Span } from "../time/span";
+import { confined, fitted, shifted, type View, zoomed } from "../time/view";
+import { everyFrame } from "./animation";
+import { live, traceSpan } from "./trace";
+
+/** A shorter view would scroll past faster than it can be read, or fetched. */
+const SHORTEST_FOLLOWED_NS = 250e6;
+const DEFAULT_FOLLOWED_NS = 2e9;
+/** The share of a span's length that is shown on each side of it when going there. */
+const CONTEXT = 0.1;
+
+/** The view that the user chose. With none, a live trace is followed and a finished one is shown whole. */
+export const chosenView = signal<View>();
+export const selection = signal<Span>();
+
+const playhead = signal(0n);
+const followedDuration = signal(DEFAULT_FOLLOWED_NS);
+
+export const following = computed(() => live.value && !chosenView.value);
+
+export const view = computed(() => {
+  if (chosenView.value) return confined(chosenView.value, traceSpan.value);
+  return live.value ? viewBehind(playhead.value, followedDuration.value, traceSpan.value) : fitted(traceSpan.value);
+});
+
+function choose(next: View): void {
+  chosenView.value = confined(next, traceSpan.value);
+}
+
+/** Moves later in time by a share of the view. */
+export function pan(share: number): void {
+  choose(shifted(view.value, share * view.value.duration));
+}
+
+/** Scales the view's duration around a place in it. */
+export function zoom(factor: number, place: number): void {
+  const longest = Math.max(fitted(traceSpan.value).duration, following.value ? DEFAULT_FOLLOWED_NS : 0);
+  const next = zoomed(view.value, factor, place, longest);
+  if (following.value && next.duration >= SHORTEST_FOLLOWED_NS) followedDuration.value = next.duration;
+  else choose(next);
+}
+
+export function goTo(span: Span, margin = CONTEXT): void {
+  choose(fitted(span, margin));
+}
+
+/** Shows the selection, or else the whole trace. */
+export function fit(): void {
+  goTo(selection.value ?? traceSpan.value);
+}
+
+export function toggleFollowing(): void {
+  chosenView.value = following.value ? view.value : undefined;
+}
+
+/** Moves the playhead for as long as a live trace is followed. */
+export function followLiveTrace(): void {
+  const end = computed(() => traceSpan.value.end);
+  let grewAt = 0;
+  end.subscribe(() => {
+    grewAt = performance.now();
+  });
+  effect(() => {
+    if (!following.value) return;
+    return everyFrame((elapsedMs) => {
+      playhead.value = advance(playhead.value, end.value, performance.now() - grewAt, elapsedMs);
+    });
+  });
+}

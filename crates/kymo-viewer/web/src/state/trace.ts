@@ -1,0 +1,39 @@
+// What is known of the trace as a whole, kept up to date by polling.
+
+import { batch, computed, signal } from "@preact/signals";
+import { api } from "../api/client";
+import { latestOnly } from "../api/latest";
+import type { Status, TrackInfo } from "../api/types";
+import { parseSpan, type Span } from "../time/span";
+
+const LIVE_POLL_MS = 100;
+/** A finished trace is polled only to notice a lost server. */
+const IDLE_POLL_MS = 2000;
+
+export const status = signal<Status>();
+export const tracks = signal<readonly TrackInfo[]>([]);
+
+/** Changes whenever an answer may have. */
+export const revision = computed(() => status.value?.revision);
+export const live = computed(() => status.value?.state === "live");
+export const traceSpan = computed<Span>(() => parseSpan(status.value?.span ?? { start: "0", end: "0" }));
+
+async function refresh(): Promise<void> {
+  const [known, next] = [status.value, await api.status()];
+  if (next.revision === known?.revision) return;
+  const nextTracks = next.tracksRevision === known?.tracksRevision ? tracks.value : await api.tracks();
+  batch(() => {
+    status.value = next;
+    tracks.value = nextTracks;
+  });
+}
+
+export function watchTrace(): void {
+  const enqueue = latestOnly();
+  const poll = () =>
+    enqueue(async () => {
+      await refresh();
+      setTimeout(poll, live.value ? LIVE_POLL_MS : IDLE_POLL_MS);
+    });
+  poll();
+}

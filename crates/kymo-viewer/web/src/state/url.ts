@@ -1,0 +1,36 @@
+import { batch, effect } from "@preact/signals";
+import { parseFragment, printFragment } from "./fragment";
+import { chosenFrameSet, DEFAULT_FPS, targetFps } from "./frames";
+import { chosenView, selection } from "./navigation";
+import { chosenPanel } from "./panel";
+
+/** Browsers refuse a page that rewrites its address at every frame. */
+const REST_MS = 200;
+
+function readUrl(): void {
+  const place = parseFragment(location.hash.slice(1));
+  batch(() => {
+    chosenView.value = place.view;
+    selection.value = place.selection;
+    chosenFrameSet.value = place.frameSet;
+    targetFps.value = place.fps ?? DEFAULT_FPS;
+    chosenPanel.value = place.panel;
+  });
+}
+
+/** Keeps the URL and the page's state equal, in both directions. */
+export function mirrorUrl(): void {
+  readUrl();
+  addEventListener("hashchange", readUrl);
+  effect(() => {
+    const fragment = printFragment({
+      view: chosenView.value,
+      selection: selection.value,
+      frameSet: chosenFrameSet.value,
+      fps: targetFps.value === DEFAULT_FPS ? undefined : targetFps.value,
+      panel: chosenPanel.value,
+    });
+    const timer = setTimeout(() => history.replaceState(null, "", fragment ? `#${fragment}` : "."), REST_MS);
+    return () => clearTimeout(timer);
+  });
+}

@@ -1,0 +1,92 @@
+import { useComputed } from "@preact/signals";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { Canvas } from "../canvas/Canvas";
+import { formatExact } from "../format";
+import { live } from "../state/trace";
+import { gestures } from "./gestures";
+import { trackHover } from "./hover";
+import { listenToKeys } from "./keys";
+import { anchoredScroll, heightOf, type Placed } from "./layout";
+import { paintTimeline } from "./paint";
+import { scrolledRows } from "./rows";
+import { AXIS_HEIGHT, axis, body, head, headHeight, pictures, scroll, size } from "./scene";
+import "./timeline.css";
+
+/** A shorter row has its title and subtitle on one line. */
+const TWO_LINES_PX = 44;
+
+function RowLabel({ placed: { row, y, band }, pinned }: { placed: Placed; pinned?: boolean }) {
+  // The label of a tall row stays in sight while the row scrolls past.
+  const hidden = Math.max(Math.min(band.top, row.height - TWO_LINES_PX), 0);
+  const shape = pinned ? "pinned" : row.height < TWO_LINES_PX ? "short" : "";
+  return (
+    <div class={`row-label ${shape}`} style={{ top: `${y + hidden}px`, height: `${row.height - hidden}px` }}>
+      <div class="names" title={row.title}>
+        <span class="title">{row.title}</span>
+        <span class="muted">{row.subtitle}</span>
+      </div>
+      {row.scale && (
+        <div class="scale muted">
+          <span>{row.scale[0]}</span>
+          <span>{row.scale[1]}</span>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Labels() {
+  const base = useComputed(() => (axis.value.base === 0n ? "" : `${formatExact(axis.value.base)} +`));
+  return (
+    <div class="gutter">
+      {body.value.map((placed) => (
+        <RowLabel key={placed.row.key} placed={placed} />
+      ))}
+      {head.value.map((placed) => (
+        <RowLabel key={placed.row.key} placed={placed} pinned />
+      ))}
+      <div class="axis-base muted" style={{ height: `${AXIS_HEIGHT}px` }}>
+        {base}
+      </div>
+    </div>
+  );
+}
+
+export function Timeline() {
+  const scroller = useRef<HTMLElement>(null);
+  const rows = scrolledRows.value;
+  const previousRows = useRef(rows);
+  useEffect(listenToKeys, []);
+  useEffect(trackHover, []);
+  useLayoutEffect(() => {
+    const anchored = anchoredScroll(previousRows.current, rows, scroll.peek());
+    previousRows.current = rows;
+    if (anchored === scroll.peek()) return;
+    scroll.value = anchored;
+    scroller.current?.scrollTo(0, anchored);
+  }, [rows]);
+
+  const overflow = Math.max(headHeight.value + heightOf(rows) - size.value.height, 0);
+  return (
+    <section
+      class="timeline"
+      aria-label="Timeline"
+      aria-busy={pictures.busy}
+      ref={scroller}
+      onScroll={(event) => {
+        scroll.value = event.currentTarget.scrollTop;
+      }}
+    >
+      <div class="stage">
+        <Labels />
+        <div class="canvas-box">
+          <Canvas measured={size} draw={paintTimeline} {...gestures} />
+          {rows.length === 0 && (
+            <p class="empty">{live.value ? "Waiting for the first events…" : "This trace has no tracks or plots."}</p>
+          )}
+        </div>
+      </div>
+      <div style={{ height: `${overflow}px` }} />
+    </section>
+  );
+}

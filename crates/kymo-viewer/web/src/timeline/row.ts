@@ -1,0 +1,46 @@
+import type { LaneKind, LaneRequest } from "../api/types";
+import type { Brush } from "../canvas/brush";
+import type { Projection } from "../pictures/projection";
+import type { Point } from "../shell/drag";
+import type { Tip } from "../shell/Tooltip";
+import type { Span } from "../time/span";
+
+/** A range of heights, in pixels from the top of a row. */
+export interface Band {
+  top: number;
+  bottom: number;
+}
+
+/** The pointer over a row. Its `y` counts from the top of the row. */
+export interface Probe extends Point {
+  projection: Projection;
+}
+
+/** What is under the pointer. */
+export interface Finding {
+  tip: Tip;
+  /** The item to outline, and to go to on a double click. */
+  item?: { span: Span; band: Band };
+}
+
+/** A horizontal strip of the timeline. A new kind of row implements this, and is listed in `rows/index.ts`. */
+export interface Row {
+  /** Identifies the row while the trace grows. */
+  key: string;
+  title: string;
+  subtitle?: string;
+  /** The values at the top and the bottom of the row. */
+  scale?: [top: string, bottom: string];
+  /** Never depends on the view, so that rows do not jump. */
+  height: number;
+  /** What to fetch in order to draw `band`. The first lane tells whether a picture holds this row. */
+  lanes(band: Band): [LaneRequest, ...LaneRequest[]];
+  /** Draws `band`, with the top of the row at `y`. */
+  draw(brush: Brush, projection: Projection, y: number, band: Band): void;
+  inspect(probe: Probe): Promise<Finding | undefined>;
+}
+
+/** The request for the first `rows` lanes of a track, plot or frame set. */
+export function lanesOf(kind: LaneKind, key: number, rows: number): LaneRequest {
+  return { kind, key, firstRow: 0, lastRow: rows - 1 };
+}

@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { anchoredScroll, placeRows } from "./layout";
+import type { Row } from "./row";
+import { curveOf, levelOf } from "./rows/curve";
+
+const rowsOf = (heights: Record<string, number>) =>
+  Object.entries(heights).map(([key, height]) => ({ key, height }) as Row);
+const point = (time: number, value: number) => ({ start: time, end: time, count: 1, value, tag: 0 });
+const pixels = { x: (time: number) => time, left: 0, right: 100 };
+
+test("only the rows that reach into the area are placed", () => {
+  const placed = placeRows(rowsOf({ a: 10, b: 20, c: 90_000, d: 10 }), -15, { top: 0, bottom: 100 });
+  expect(placed.map(({ row, y, band }) => [row.key, y, band.top, band.bottom])).toEqual([
+    ["b", -5, 5, 20],
+    ["c", 15, 0, 85],
+  ]);
+});
+
+test("the topmost row stays in place when one above it grows or appears", () => {
+  expect(anchoredScroll(rowsOf({ a: 10, b: 20 }), rowsOf({ a: 28, new: 30, b: 20 }), 15)).toBe(63);
+});
+
+test("a line between two distant points is cut at the edges", () => {
+  const curve = curveOf([point(-1e15, 0), point(1e15, 2)], false, pixels);
+  expect(curve.map(({ x, value }) => [x, value.toFixed(3)])).toEqual([
+    [0, "1.000"],
+    [100, "1.000"],
+  ]);
+});
+
+test("a stepped value holds until the next", () => {
+  const curve = curveOf([point(-50, 1), point(50, 3)], true, pixels);
+  expect(curve.map(({ x, value }) => `${x}:${value}`)).toEqual(["0:1", "50:1", "50:3"]);
+});
+
+test("constant and enormous plots have a scale", () => {
+  expect(levelOf(7, 7, 7)).toBe(0.5);
+  expect(levelOf(Number.MAX_VALUE, -Number.MAX_VALUE, Number.MAX_VALUE)).toBe(1);
+});
