@@ -9,13 +9,10 @@ const HEAD_WORDS: usize = 7 + NAME_WORDS;
 const BODY_WORDS: usize = 4096 - 1 - HEAD_WORDS;
 
 /// The name of a thread or a process, cut to 128 bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ShortName(pub(crate) [u64; NAME_WORDS]);
 
 impl ShortName {
-    /// No name.
-    pub const EMPTY: ShortName = ShortName([0; NAME_WORDS]);
-
     /// As much of `name` as fits.
     pub fn new(name: &str) -> ShortName {
         let mut words = word::from_bytes(&name.as_bytes()[..name.floor_char_boundary(NAME_WORDS * 8)]);
@@ -30,7 +27,7 @@ impl ShortName {
 }
 
 /// All that a reader needs in order to decode a chunk without the ones before it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ChunkHead {
     /// The OS's id of the thread.
     pub tid: u64,
@@ -65,6 +62,7 @@ impl Chunk {
     pub fn push(&self, word: u64) -> bool {
         let used = self.used.load(Relaxed);
         let Some(slot) = self.body.get(used as usize) else { return false };
+        prefetch_after(slot);
         slot.store(word, Relaxed);
         self.used.store(used + 1, Release);
         true
@@ -108,5 +106,16 @@ impl Chunk {
 
     pub(crate) fn body(&self) -> &[AtomicU64] {
         &self.body
+    }
+}
+
+/// The recorder's core last read a chunk's memory, and stores would queue up behind fetching it back line by line.
+#[inline]
+fn prefetch_after(_slot: &AtomicU64) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch changes nothing and never faults, whatever the address. Processors since 2006 that lack
+    // this one ignore it.
+    unsafe {
+        std::arch::asm!("prefetchw [{} + 512]", in(reg) _slot, options(readonly, nostack, preserves_flags));
     }
 }

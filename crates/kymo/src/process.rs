@@ -61,6 +61,7 @@ fn decide() -> bool {
         REENTERED_EARLY.fetch_add(1, Relaxed);
         return false;
     }
+    // Asking for a pid panics on WebAssembly.
     let pid = if cfg!(target_family = "wasm") { 1 } else { std::process::id() };
     if DECIDER.swap(pid, Relaxed) != pid {
         let process = Process::start(latest()).map(|process| PROCESS.store(Box::into_raw(Box::new(process)), Release));
@@ -139,11 +140,7 @@ impl Process {
             tid: os::thread_id(),
             serial: self.threads_seen.fetch_add(1, Relaxed),
             name: os::thread_name(&self.settings.name),
-            position: 0,
-            depth: 0,
-            base: 0,
-            waited: 0,
-            exiting: false,
+            ..ChunkHead::default()
         }
     }
 

@@ -179,14 +179,14 @@ impl Drop for ExitHook {
     }
 }
 
-/// Begins a zone, and says whether it must be ended.
-#[inline]
+/// Begins a zone, and says whether it must be ended. Inlining this and [`end`] would add hundreds of bytes a site.
+#[inline(never)]
 pub(crate) fn begin(site: u32) -> bool {
     WRITER.with(|writer| writer.edge_directly(false, site) || writer.edge_slowly(false, site))
 }
 
 /// Ends a zone. In a forked child, those that the parent began are passed over.
-#[inline]
+#[inline(never)]
 pub(crate) fn end(site: u32) {
     WRITER.with(|writer| writer.depth.get() == 0 || writer.edge_directly(true, site) || writer.edge_slowly(true, site));
 }

@@ -276,7 +276,7 @@ fn render(scene: &Scene, dice: &mut Dice) {
         kymo::zone!("opaque pass", objects = scene.visible);
         for material in ["terrain", "water", "buildings", "boats", "characters"] {
             kymo::zone!("draw batch", label: material, material = material);
-            if dice.below(1500) == 0 {
+            if dice.below(2500) == 0 {
                 kymo::zone!("compile shader", colour: HITCH, text: format_args!("{material}.wgsl, with fog"));
                 kymo::message!(severity: Severity::Error, "no cached pipeline for {material}: compiling it now");
                 dice.work(45_000);

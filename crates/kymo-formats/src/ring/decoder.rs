@@ -134,8 +134,8 @@ fn decode_words(context: &mut Context<'_>, base: u64, mut words: &[u64], sink: &
 }
 
 /// The loop that nearly every word goes through. It stops at anything but a begin or an end of a known static site,
-/// and says how far it got.
-#[inline]
+/// and says how far it got. It stands alone so that the sink's inlined code has the registers.
+#[inline(never)]
 fn decode_known_edges(context: &mut Context<'_>, base: u64, words: &[u64], sink: &mut impl Sink) -> usize {
     let Thread { track, mut segment, mut time, .. } = *context.thread;
     let (sites, timebase) = (&context.process.sites, context.timebase);

@@ -32,7 +32,7 @@ impl Thread {
             segment,
             inline_sites: FxHashMap::default(),
             payloads: Payloads::default(),
-            name: ShortName::EMPTY,
+            name: ShortName::default(),
             // A destructor that outlasted its thread's first track has lost nothing.
             position: if batch.head.exiting { batch.head.position } else { 0 },
         }

@@ -53,15 +53,13 @@ impl Timebase {
         self.knots.push_back(Knot { ticks: reading.ticks, time });
     }
 
-    /// The segment that holds `ticks`, for a thread whose last segment ended at `behind`.
+    /// The segment that holds `ticks`.
     #[cold]
-    fn segment(&self, ticks: u64, behind: Knot) -> Segment {
+    fn segment(&self, ticks: u64) -> Segment {
         let index = self.knots.partition_point(|knot| knot.ticks <= ticks);
         let before = index.checked_sub(1).map(|index| self.knots[index]);
         match (before, self.knots.get(index)) {
             (Some(start), Some(&end)) => Segment::between(start, end),
-            // The readings around it are forgotten, but the thread's own last one keeps its time rising.
-            (None, Some(&end)) if behind.time > 0 && behind.ticks <= ticks => Segment::between(behind, end),
             _ => Segment::flat(self.knots[index.saturating_sub(1)]),
         }
     }
@@ -74,26 +72,25 @@ pub(super) struct Segment {
     ticks: u64,
     /// Nanoseconds a tick, rounded down so that no time passes the next segment's start.
     slope: u64,
-    end: Knot,
 }
 
 impl Segment {
     fn between(start: Knot, end: Knot) -> Segment {
         let ticks = end.ticks - start.ticks;
         let slope = (u128::from(end.time.abs_diff(start.time)) << SLOPE_FRACTION_BITS) / u128::from(ticks);
-        Segment { start, ticks, slope: slope.try_into().unwrap_or(u64::MAX), end }
+        Segment { start, ticks, slope: slope.try_into().unwrap_or(u64::MAX) }
     }
 
     /// It holds no ticks, so that the next conversion looks again.
     fn flat(knot: Knot) -> Segment {
-        Segment { start: knot, ticks: 0, slope: 0, end: knot }
+        Segment { start: knot, ticks: 0, slope: 0 }
     }
 
     /// Converts `ticks`, moving to their segment first.
     #[inline]
     pub fn time(&mut self, ticks: u64, timebase: &Timebase) -> Time {
         if ticks.wrapping_sub(self.start.ticks) >= self.ticks {
-            *self = timebase.segment(ticks, self.end);
+            *self = timebase.segment(ticks);
         }
         let elapsed = u128::from(ticks.wrapping_sub(self.start.ticks)) * u128::from(self.slope);
         self.start.time + (elapsed >> SLOPE_FRACTION_BITS) as Time
@@ -148,7 +145,7 @@ mod tests {
             timebase.observe(Reading { ticks: 8_000 + step * 1_000, ns: ORIGIN.ns + 900 + step * 250 });
         }
         assert_eq!(timebase.knots.len(), MAX_KNOTS);
-        assert_eq!([before, segment.time(8_004, &timebase)], [899, 901]);
+        assert_eq!([before, segment.time(8_004, &timebase)], [899, timebase.knots[0].time]);
     }
 
     #[test]

@@ -40,7 +40,7 @@ pub fn thread_name(process: &str) -> ShortName {
     unsafe { libc::prctl(libc::PR_GET_NAME, buffer.as_mut_ptr()) };
     let name = CStr::from_bytes_until_nul(&buffer).unwrap_or_default().to_bytes();
     if name.iter().eq(process.as_bytes().iter().take(KERNEL_NAME_BYTES)) {
-        return ShortName::EMPTY;
+        return ShortName::default();
     }
     if name.len() == KERNEL_NAME_BYTES
         && let Ok(Some(whole)) = std::panic::catch_unwind(|| std::thread::current().name().map(ShortName::new))

@@ -22,7 +22,7 @@ pub fn thread_id() -> u64 {
 
 /// Always empty.
 pub fn thread_name(_process: &str) -> ShortName {
-    ShortName::EMPTY
+    ShortName::default()
 }
 
 /// Does nothing.

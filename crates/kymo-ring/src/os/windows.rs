@@ -39,7 +39,7 @@ pub fn thread_name(_process: &str) -> ShortName {
     // SAFETY: the handle is the calling thread's. On success `text` is a terminated string, which is ours to free.
     unsafe {
         if GetThreadDescription(GetCurrentThread(), &mut text) < 0 {
-            return ShortName::EMPTY;
+            return ShortName::default();
         }
         let name = String::from_utf16_lossy(std::slice::from_raw_parts(text, lstrlenW(text) as usize));
         LocalFree(text.cast());

@@ -1,0 +1,8 @@
+//! A plug-in with its own copy of the `kymo` crate, for a program to load and unload.
+
+/// Records one zone.
+// SAFETY: no other symbol has this name.
+#[unsafe(no_mangle)]
+pub extern "C" fn kymo_plugin_run() {
+    kymo::zone!("in plugin");
+}

@@ -1,0 +1,11 @@
+//! Records real instrumented programs through the real sink, and reads the traces back.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used)]
+
+mod damage;
+mod events;
+mod full_ring;
+mod harness;
+mod processes;
+mod threads;
