@@ -14,7 +14,8 @@ use crate::__private::ENABLE;
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(1);
 const FIRST_PAUSE: Duration = Duration::from_micros(100);
-const LONGEST_PAUSE: Duration = Duration::from_millis(4);
+/// Long enough that a crowd of waiting threads leaves the recorder time to run.
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 const OFF: u8 = 0;
 const ON: u8 = 1;
@@ -170,7 +171,7 @@ impl Process {
             if lease.is_some() || given_up {
                 return lease;
             }
-            if silence >= self.settings.patience || self.settings.recorder.is_gone() {
+            if silence >= self.settings.patience || (!silence.is_zero() && self.settings.recorder.is_gone()) {
                 self.given_up_at.store(freed, Relaxed);
                 continue;
             }

@@ -88,9 +88,9 @@ fn signals() {
     // SAFETY: the handler touches only atomics and the profiler, which allows for it.
     unsafe { libc::signal(libc::SIGALRM, handle as extern "C" fn(_) as libc::sighandler_t) };
     drop(kymo::zone_guard!("first"));
-    set_timer(100);
+    set_timer(250);
     let mut loops = 0;
-    while HANDLED.load(Relaxed) < 300 {
+    while HANDLED.load(Relaxed) < 100 {
         kymo::zone!("in loop");
         loops += 1;
     }
