@@ -5,6 +5,11 @@ import { open } from "./viewer.js";
 const HITCH = "view=9990000000,70000000";
 const WHITE = "255,255,255,255";
 
+function viewInUrl(page) {
+  const [, start, duration] = page.url().match(/view=(\d+),(\d+)/);
+  return { start: Number(start), duration: Number(duration) };
+}
+
 test("zones are drawn nested, at their times, with names that fit", async () => {
   const viewer = await open("game", HITCH);
   const [level, decode] = [await viewer.find("load level"), await viewer.find("decode")];
@@ -14,8 +19,8 @@ test("zones are drawn nested, at their times, with names that fit", async () => 
   expect(await colourAt(20.2)).not.toBe(WHITE);
   expect(await colourAt(34.8)).toBe(await colourAt(20.2));
 
-  await viewer.page.evaluate(() => location.assign("#view=9990000000,90000000"));
-  await expect.poll(() => viewer.texts()).toContainEqual(expect.stringMatching(/^phy?s?i?…$/));
+  await viewer.page.evaluate(() => location.assign("#view=9990000000,80000000"));
+  await expect.poll(() => viewer.texts()).toContainEqual(expect.stringMatching(/^phy\w*…$/));
 });
 
 test("tooltips describe zones, messages, plots and frames", async () => {
@@ -48,26 +53,24 @@ test("the wheel zooms from the whole trace to one nanosecond, and F comes back",
   await expect.poll(() => viewer.read(".in-view")).toBe(whole);
 });
 
-test("keys and drags move the view, and the URL brings it back", async () => {
+test.each([
+  ["a", "start", -1],
+  ["d", "start", 1],
+  ["w", "duration", -1],
+  ["s", "duration", 1],
+])("the %s key changes the view's %s", async (key, part, sign) => {
+  const { page } = await open("game", HITCH);
+  const before = viewInUrl(page)[part];
+  await page.keyboard.press(key);
+  await expect.poll(() => Math.sign(viewInUrl(page)[part] - before)).toBe(sign);
+});
+
+test("a drag pans, the URL brings the view back, and a double click goes to a zone", async () => {
   const viewer = await open("game", HITCH);
   const { page } = viewer;
-  const inUrl = () => new URL(page.url()).hash.match(/view=(\d+),(\d+)/).map(Number);
-  for (const [key, part, sign] of [
-    ["d", 1, 1],
-    ["a", 1, -1],
-    ["w", 2, -1],
-    ["s", 2, 1],
-  ]) {
-    const before = inUrl()[part];
-    await page.keyboard.press(key);
-    await expect.poll(() => Math.sign(inUrl()[part] - before)).toBe(sign);
-  }
-
-  await page.evaluate((fragment) => location.assign(`#${fragment}`), HITCH);
-  await expect.poll(() => viewer.read(".in-view")).toBe("70.0 ms in view");
   const from = await viewer.find("decode");
   await viewer.drag(from, { x: from.x + 100, y: from.y }, { button: "right" });
-  await expect.poll(() => inUrl()[1]).toBeLessThan(9_985_000_000);
+  await expect.poll(() => viewInUrl(page).start).toBeLessThan(9_985_000_000);
   await page.reload();
   expect((await viewer.find("decode")).x).toBeCloseTo(from.x + 100, -0.5);
 

@@ -31,8 +31,12 @@ export function formatDuration(ns: number): string {
   return scaled(ns, 1000, TIME_UNITS);
 }
 
-export function formatBytes(bytes: number): string {
+function formatBytes(bytes: number): string {
   return scaled(bytes, 1024, BYTE_UNITS);
+}
+
+export function formatFileSize(bytes: number): string {
+  return scaled(bytes, 1000, ["B", "kB", "MB", "GB", "TB"]);
 }
 
 /** Every digit of `ns`, in a unit of 1, 10³, 10⁶ or 10⁹ nanoseconds. */

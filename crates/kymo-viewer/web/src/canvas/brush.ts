@@ -10,6 +10,7 @@ const characterWidths = new Map<string, number>();
 /** Draws in CSS pixels, with edges on device pixels and coordinates kept within what a canvas can handle. */
 export class Brush {
   private colour = "";
+  private opacity = Number.NaN;
 
   constructor(
     readonly context: CanvasRenderingContext2D,
@@ -31,11 +32,12 @@ export class Brush {
     return this.snap(Math.max(-2, Math.min(x, this.width + 2)));
   }
 
-  /** Setting a colour parses it, which costs more than filling a small box. */
+  /** Setting the canvas's state costs more than filling a small box. */
   private dip(colour: string, opacity: number): void {
     if (colour !== this.colour) this.context.fillStyle = colour;
+    if (opacity !== this.opacity) this.context.globalAlpha = opacity;
     this.colour = colour;
-    this.context.globalAlpha = opacity;
+    this.opacity = opacity;
   }
 
   /** Fills a box, at least one pixel wide. */
@@ -61,8 +63,8 @@ export class Brush {
   }
 
   stroke(path: Path2D, colour: string, opacity = 1): void {
+    this.dip(colour, opacity);
     this.context.strokeStyle = colour;
-    this.context.globalAlpha = opacity;
     this.context.stroke(path);
   }
 
@@ -85,6 +87,7 @@ export class Brush {
     draw();
     this.context.restore();
     this.colour = "";
+    this.opacity = Number.NaN;
   }
 
   private readonly characterWidth = (character: string): number => {
@@ -109,7 +112,7 @@ export class Brush {
   label(name: string, note: () => string, left: number, right: number, middle: number, colour: string): void {
     const x = Math.max(left, 0) + TEXT_PADDING;
     const room = Math.min(right, this.width) - TEXT_PADDING - x;
-    if (room < 3 * TEXT_PADDING) return;
+    if (room < 2 * TEXT_PADDING) return;
     const shown = fitText(name, room, this.characterWidth);
     if (shown) this.text(shown, x, middle, colour);
     if (shown !== name) return;

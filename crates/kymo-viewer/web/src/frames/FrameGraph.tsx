@@ -55,8 +55,12 @@ function draw(brush: Brush): void {
   const { cells, projection, ceiling } = bars.value;
   const heightOf = (ns: number) => Math.min(Math.max((ns / ceiling) * (brush.height - HEADROOM_PX), 1), brush.height);
   forEachShown(projection, cells, ({ value, count }, left, right) => {
-    const [height, colour] = [heightOf(value), brush.theme[frameColour(value, budgetNs.value)]];
-    brush.box(left, count === 1 && right - left > 3 ? right - 1 : right, brush.height - height, height, colour);
+    const fill = (height: number, colour: string) =>
+      brush.box(left, count === 1 && right - left > 3 ? right - 1 : right, brush.height - height, height, colour);
+    const colour = frameColour(value, budgetNs.value);
+    fill(heightOf(value), brush.theme[colour]);
+    // Of a frame that is only a little late, only the excess stands out.
+    if (colour === "warning") fill(heightOf(budgetNs.value), brush.theme.bar);
   });
   if (budgetNs.value <= ceiling) {
     const y = brush.height - heightOf(budgetNs.value);

@@ -91,7 +91,7 @@ function SiteRow({ row, rangeNs }: { row: SiteStats; rangeNs: number }) {
         {row.name}
       </td>
       <td class="location muted" title={formatLocation(row)}>
-        <bdi>{formatLocation(row)}</bdi>
+        {formatLocation(row).split(/[\\/]/).at(-1)}
       </td>
       <td class="share">
         <span class="meter">

@@ -1,5 +1,5 @@
 import type { AnomalyInfo, Status } from "../api/types";
-import { counted, formatBytes, formatCount, formatExact } from "../format";
+import { counted, formatCount, formatExact, formatFileSize } from "../format";
 import { type Fact, Facts } from "../shell/Facts";
 import { goTo } from "../state/navigation";
 import { status, traceSpan, tracks } from "../state/trace";
@@ -39,7 +39,7 @@ export function TraceInfo() {
   if (!trace) return null;
   const facts: Fact[] = [
     ["File", trace.path],
-    ["Size", formatBytes(trace.fileBytes)],
+    ["Size", formatFileSize(trace.fileBytes)],
     ["State", endingOf(trace)],
     ["Length", formatExact(traceSpan.value.end - traceSpan.value.start)],
     ["Zones", formatCount(trace.zones)],

@@ -1,6 +1,6 @@
 import { useComputed } from "@preact/signals";
 import type { Status } from "../api/types";
-import { counted, formatBytes, formatDuration } from "../format";
+import { counted, formatDuration, formatFileSize } from "../format";
 import { endingOf, TRACE_PANEL } from "../panels/TraceInfo";
 import { fit, following, toggleFollowing, view } from "../state/navigation";
 import { chosenPanel } from "../state/panel";
@@ -17,7 +17,7 @@ export function Header({ trace }: { trace: Status }) {
   const size = [
     formatDuration(durationOf(traceSpan.value)),
     counted(trace.zones, "zone"),
-    formatBytes(trace.fileBytes),
+    formatFileSize(trace.fileBytes),
   ];
   return (
     <header>

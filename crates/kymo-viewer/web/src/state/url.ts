@@ -7,8 +7,8 @@ import { chosenPanel } from "./panel";
 /** Browsers refuse a page that rewrites its address at every frame. */
 const REST_MS = 200;
 
-function readUrl(): void {
-  const place = parseFragment(location.hash.slice(1));
+function readUrl(url: string): void {
+  const place = parseFragment(new URL(url).hash.slice(1));
   batch(() => {
     chosenView.value = place.view;
     selection.value = place.selection;
@@ -20,8 +20,8 @@ function readUrl(): void {
 
 /** Keeps the URL and the page's state equal, in both directions. */
 export function mirrorUrl(): void {
-  readUrl();
-  addEventListener("hashchange", readUrl);
+  readUrl(location.href);
+  addEventListener("hashchange", (event) => readUrl(event.newURL));
   effect(() => {
     const fragment = printFragment({
       view: chosenView.value,

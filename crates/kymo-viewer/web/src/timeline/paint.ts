@@ -9,6 +9,8 @@ import type { Placed } from "./layout";
 import { drawFrameBoundaries } from "./rows/frames";
 import { AXIS_HEIGHT, axis, body, head, projectionsOf } from "./scene";
 
+const CAPTION_PADDING = 6;
+
 function edgesOf(span: Span, brush: Brush): [left: number, right: number] {
   return [placeOf(view.value, span.start) * brush.width, placeOf(view.value, span.end) * brush.width];
 }
@@ -35,32 +37,45 @@ function drawGrid(brush: Brush): void {
   else for (const { x } of axis.value.ticks) brush.rule(x, 0, brush.height, brush.theme.grid);
 }
 
-function drawAxis(brush: Brush): void {
-  brush.box(0, brush.width, 0, AXIS_HEIGHT, brush.theme.raised);
-  brush.box(0, brush.width, AXIS_HEIGHT - 1, 1, brush.theme.line);
-  for (const { x, label } of axis.value.ticks) {
-    brush.rule(x, 7, AXIS_HEIGHT - 8, brush.theme.muted, 0.45);
-    brush.text(label, x + 5, AXIS_HEIGHT / 2, brush.theme.muted);
-  }
+interface Caption {
+  text: string;
+  left: number;
+  right: number;
 }
 
-function drawSelection(brush: Brush, span: Span): void {
-  const { accent, surface } = brush.theme;
+/** The selection's length, over the middle of the part of it that is in view. */
+function captionOf(span: Span, brush: Brush): Caption | undefined {
   const [left, right] = edgesOf(span, brush);
   if (right < 0 || left > brush.width) return;
-  brush.box(left, right, 0, brush.height, accent, 0.1);
-  for (const x of [left, right]) brush.rule(x, 0, brush.height, accent);
-  const label = formatExact(span.end - span.start);
-  const half = brush.textWidth(label) / 2 + 6;
+  const text = formatExact(span.end - span.start);
+  const half = brush.textWidth(text) / 2 + CAPTION_PADDING;
   const centre = (Math.max(left, 0) + Math.min(right, brush.width)) / 2;
   const middle = Math.max(half, Math.min(centre, brush.width - half));
-  brush.box(middle - half, middle + half, 3, AXIS_HEIGHT - 7, accent);
-  brush.text(label, middle - half + 6, AXIS_HEIGHT / 2 - 0.5, surface);
+  return { text, left: middle - half, right: middle + half };
+}
+
+function drawAxis(brush: Brush): void {
+  const { raised, line, muted, accent, surface } = brush.theme;
+  const caption = selection.value && captionOf(selection.value, brush);
+  brush.box(0, brush.width, 0, AXIS_HEIGHT, raised);
+  brush.box(0, brush.width, AXIS_HEIGHT - 1, 1, line);
+  for (const { x, label } of axis.value.ticks) {
+    brush.rule(x, 7, AXIS_HEIGHT - 8, muted, 0.45);
+    const [left, right] = [x + 5, x + 5 + brush.textWidth(label)];
+    const covered = caption && left < caption.right && caption.left < right;
+    if (left >= 0 && right <= brush.width && !covered) brush.text(label, left, AXIS_HEIGHT / 2, muted);
+  }
+  if (!caption) return;
+  brush.box(caption.left, caption.right, 3, AXIS_HEIGHT - 7, accent);
+  brush.text(caption.text, caption.left + CAPTION_PADDING, AXIS_HEIGHT / 2 - 0.5, surface);
 }
 
 export function paintTimeline(brush: Brush): void {
+  const selected = selection.value && edgesOf(selection.value, brush);
+  // Behind the rows, where it does not change the zones' colours.
+  if (selected) brush.box(...selected, 0, brush.height, brush.theme.accent, 0.09);
   drawGrid(brush);
   for (const placed of [...body.value, ...head.value]) drawRow(brush, placed);
   drawAxis(brush);
-  if (selection.value) drawSelection(brush, selection.value);
+  for (const x of selected ?? []) brush.rule(x, AXIS_HEIGHT - 4, brush.height, brush.theme.accent);
 }

@@ -22,7 +22,14 @@ export function frameRow(set: FrameSetInfo, budgetNs: number): Row {
       forEachShown(projection, projection.picture.cells("frames", set.id, 0), (cell, left, right) => {
         const colour = brush.theme[frameColour(cell.value, budgetNs)];
         const opacity = colour === brush.theme.bar ? 0.3 : 0.45;
-        brush.box(left, cell.count > 1 ? right : right - 1, y + BOX.top, BOX.bottom - BOX.top, colour, opacity);
+        brush.box(
+          left,
+          cell.count === 1 && right - left > 4 ? right - 1 : right,
+          y + BOX.top,
+          BOX.bottom - BOX.top,
+          colour,
+          opacity,
+        );
         const number = `#${formatCount(cell.tag)}`;
         if (cell.count > 1 || right - left < brush.textWidth(number) + 10) return;
         const middle = y + (BOX.top + BOX.bottom) / 2;

@@ -7,7 +7,7 @@ import type { Fact } from "../../shell/Facts";
 import { lanesOf, type Row } from "../row";
 import { curveOf, levelOf } from "./curve";
 
-const HEIGHT = 52;
+const HEIGHT = 46;
 const PADDING = 7;
 const [GREATEST, LEAST] = [0, 1];
 /** Points are marked when they are, on average, at least this far apart. */

@@ -4,7 +4,7 @@ import { drawGaps, GAP_KINDS, inspectGap } from "./gaps";
 import { drawMessages, inspectMessages, MESSAGES_HEIGHT } from "./messages";
 import { drawZones, inspectZone, ZONE_HEIGHT } from "./zones";
 
-const BOTTOM_PADDING = 7;
+const BOTTOM_PADDING = 5;
 /** Depths are fetched in groups, so that scrolling through a very deep track seldom needs a new picture. */
 const DEPTH_GROUP = 32;
 
@@ -22,7 +22,7 @@ export function trackRow({ id, name, detail, depth }: TrackInfo): Row {
   return {
     key: `track ${id}`,
     title: name,
-    subtitle: detail,
+    subtitle: detail === name ? undefined : detail,
     height: topOf(Math.max(depth, 1)) + BOTTOM_PADDING,
     lanes: (band) => [
       { kind: "zones", key: id, firstRow: groupAt(band.top), lastRow: groupAt(band.bottom) + DEPTH_GROUP - 1 },
