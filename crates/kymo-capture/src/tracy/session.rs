@@ -82,7 +82,7 @@ impl Session {
         let ending = match (decoder.finish(sink), fault) {
             (Some(report), _) => Ending::Crashed(report),
             (None, Some(fault)) => {
-                Ending::Failed(format!("{} sent data that is not Tracy's: {fault}", client.welcome.program))
+                Ending::Failed(format!("cannot decode what {} sent: {fault}", client.welcome.program))
             }
             (None, None) if exiting => Ending::Exited(None),
             (None, None) if closed => Ending::Disconnected,

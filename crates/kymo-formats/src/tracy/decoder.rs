@@ -12,9 +12,15 @@ use super::tracks::Tracks;
 use super::zones::{Sender, ShortTags, Zones};
 use super::{Malformed, Protocol, Welcome};
 
+/// The most memory for a session's distinct sites, names and threads. Two million sites fit.
+pub(super) const MAX_NAME_BYTES: usize = 512 << 20;
+/// About what each of those takes in tables, besides its text.
+const ENTRY_BYTES: usize = 64;
+
 /// Turns the bytes that follow a [`Welcome`] into calls on a sink. Give every call the same sink.
 ///
-/// Its memory grows with the distinct sites, names and threads in the stream, and not with the count of events.
+/// Its memory grows with the distinct sites, names and threads in the stream, up to a limit, and not with the count
+/// of events.
 pub struct Decoder {
     window: Window,
     session: Session,
@@ -47,6 +53,7 @@ impl Decoder {
         let used = first_block(input).and_then(|block| {
             let Some(block) = block else { return Ok(0) };
             self.session.decode(self.window.decompress(block)?, sink)?;
+            self.session.check_memory()?;
             Ok(LENGTH_BYTES + block.len())
         });
         self.session.facts.report(sink);
@@ -112,6 +119,12 @@ impl Session {
             self.handle(event, sink);
             events = rest;
         }
+    }
+
+    /// Whatever is remembered is asked about once, or is a thread.
+    fn check_memory(&self) -> Result<(), Malformed> {
+        let bytes = (self.queries.asked + self.tracks.thread_count()) * ENTRY_BYTES + self.queries.text_bytes;
+        if bytes > MAX_NAME_BYTES { Err(Malformed::TooManyNames) } else { Ok(()) }
     }
 
     /// Takes the fast path for as long as it applies.

@@ -40,4 +40,7 @@ pub enum Malformed {
     /// An event has a tag that the protocol lacks, or runs past the end of its block.
     #[error("an event with tag {0} is unknown or cut short")]
     Event(u8),
+    /// It uses far more distinct addresses and threads than a program has.
+    #[error("its distinct sites, names and threads take more than {} MiB", decoder::MAX_NAME_BYTES >> 20)]
+    TooManyNames,
 }

@@ -33,11 +33,16 @@ pub(super) struct Queries {
     written: usize,
     /// `None` until the answer comes.
     texts: FxHashMap<u64, Option<Box<[u8]>>>,
+    /// How many questions there have been in all.
+    pub asked: usize,
+    /// The length of all the texts.
+    pub text_bytes: usize,
 }
 
 impl Queries {
     pub fn ask(&mut self, question: Question) {
         self.unanswered.push_back(question);
+        self.asked += 1;
     }
 
     /// Asks for the text at `address`, unless that has been done.
@@ -65,6 +70,7 @@ impl Queries {
     pub fn learn_text(&mut self, address: u64, text: &[u8]) {
         if self.answered(Question::Text(address)) {
             self.texts.insert(address, Some(text.into()));
+            self.text_bytes += text.len();
         }
     }
 

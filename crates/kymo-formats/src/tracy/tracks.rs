@@ -59,6 +59,10 @@ impl Tracks {
         time
     }
 
+    pub fn thread_count(&self) -> usize {
+        self.threads.len()
+    }
+
     pub fn switch_to(&mut self, tid: u32) {
         if self.ticks != 0 {
             self.absolute(self.ticks);
