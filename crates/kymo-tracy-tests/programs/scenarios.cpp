@@ -1,0 +1,245 @@
+// Short programs, each of which uses Tracy in one awkward way.
+//
+//   scenarios NAME
+//
+// A scenario that pauses goes on when its standard input closes.
+#include <atomic>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <thread>
+
+#include "tracy/Tracy.hpp"
+#include "tracy/TracyC.h"
+
+static void nap(int ms) { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); }
+
+static void pause_for_test() {
+    while (getchar() != EOF) {}
+}
+
+static void one_zone() { ZoneScopedN("only"); }
+
+static void end_without_begin() {
+    using namespace tracy;
+    {
+        TracyQueuePrepare(QueueType::ZoneEnd);
+        MemWrite(&item->zoneEnd.time, Profiler::GetTime());
+        TracyQueueCommit(zoneEndThread);
+    }
+    ZoneScopedN("outer");
+    { ZoneScopedN("inner"); }
+}
+
+static void ended_twice() {
+    TracyCZoneN(outer, "outer", 1);
+    TracyCZoneN(inner, "inner", 1);
+    TracyCZoneEnd(inner);
+    TracyCZoneEnd(inner);
+    { ZoneScopedN("later"); }
+    TracyCZoneEnd(outer);
+}
+
+static void overlap() {
+    TracyCZoneN(a, "a", 1);
+    TracyCZoneN(b, "b", 1);
+    TracyCZoneText(a, "for a", 5);
+    TracyCZoneEnd(a);
+    nap(1);
+    TracyCZoneText(b, "for b", 5);
+    TracyCZoneEnd(b);
+}
+
+static void end_on_another_thread() {
+    TracyCZoneN(handed, "handed over", 1);
+    { ZoneScopedN("before"); }
+    std::thread([&] {
+        TracyCZoneEnd(handed);
+        TracyMessageL("ended");
+    }).join();
+    // The client sends one thread's events at a time, in no set order. The test reads the end before this goes on.
+    pause_for_test();
+    { ZoneScopedN("after"); }
+}
+
+static void odd_plot() {
+    for (double value : {1.0, double(NAN), double(INFINITY), 2.0}) TracyPlot("odd", value);
+    ZoneScopedN("after");
+}
+
+static void texts() {
+    static char longest[65534];
+    memset(longest, 'x', sizeof longest);
+    memcpy(longest + sizeof longest - 2, "\xC3\xA9", 2);
+    for (size_t length : {size_t(255), size_t(256), sizeof longest}) TracyMessage(longest, length);
+    TracyMessage("\xFF\0\xFE", 3);
+    TracyMessageL("literal \xFF");
+    ZoneScopedN("name \xFF");
+    ZoneText(longest, sizeof longest);
+}
+
+static void diagnostics() {
+    using namespace tracy;
+    Profiler::LogString(MessageSourceType::Tracy, MessageSeverity::Debug, 0, 0, "chatter");
+    Profiler::LogString(MessageSourceType::Tracy, MessageSeverity::Error, 0, 0, "trouble");
+}
+
+static void copies_of_a_name() {
+    static char first[] = "load", second[] = "load";
+    for (int i = 0; i < 3; i++) {
+        FrameMarkStart(first);
+        FrameMarkEnd(second);
+        TracyPlot(i % 2 ? first : second, int64_t(i));
+    }
+}
+
+constexpr uint32_t kSites = 100000;
+
+static void static_sites() {
+    static char names[kSites][8];
+    static tracy::SourceLocationData sites[kSites];
+    for (uint32_t i = 0; i < kSites; i++) {
+        snprintf(names[i], sizeof names[i], "s%u", i);
+        sites[i] = {names[i], "function", "file.cpp", i, 0};
+        tracy::ScopedZone zone(&sites[i], 0, true);
+    }
+}
+
+static void dynamic_sites() {
+    for (uint32_t i = 0; i < kSites; i++) {
+        char name[8];
+        const size_t length = snprintf(name, sizeof name, "s%u", i);
+        tracy::ScopedZone zone(i, "file.cpp", 8, "function", 8, name, length, 0, 0, true);
+    }
+}
+
+static void short_threads() {
+    for (int batch = 0; batch < 100; batch++) {
+        std::thread threads[100];
+        for (auto& thread : threads) thread = std::thread([] {
+            ZoneScopedN("life");
+            ZoneValue(tracy::GetThreadHandle());
+        });
+        for (auto& thread : threads) thread.join();
+    }
+}
+
+static void named_late() {
+    std::thread([] {
+        TracyMessageL("unnamed yet");
+        pause_for_test();
+        tracy::SetThreadName("late name");
+    }).join();
+}
+
+static void recurse(int depth) {
+    ZoneScopedN("recurse");
+    if (depth > 1) recurse(depth - 1);
+}
+
+// Each zone holds its length by the OS's clock, measured from inside and from outside. Between them come events that
+// are skipped but move the thread's clock, and a pause too long for a 16-bit time.
+static void timed() {
+    using namespace std::chrono;
+    static const ___tracy_source_location_data gpu{"gpu", "timed", __FILE__, __LINE__, 0};
+    const auto before = steady_clock::now();
+    nanoseconds inside;
+    {
+        ZoneScopedN("timed");
+        const auto start = steady_clock::now();
+        nap(20);
+        const auto section = TracySectionEnter("section");
+        nap(20);
+        ___tracy_emit_gpu_zone_begin({(uint64_t)&gpu, 0, 0});
+        nap(20);
+        ___tracy_emit_gpu_zone_end({1, 0});
+        nap(20);
+        TracySectionLeave(section);
+        nap(20);
+        TracyAlloc(&inside, 1);
+        TracyPlot("plot", 1.f);
+        inside = steady_clock::now() - start;
+    }
+    TracyPlot("inside", int64_t(inside.count()));
+    TracyPlot("outside", int64_t(nanoseconds(steady_clock::now() - before).count()));
+}
+
+static void open_at_exit() {
+    ZoneScopedN("open");
+    { ZoneScopedN("closed"); }
+    exit(7);
+}
+
+static void worker_outlives_main() {
+    static std::atomic<bool> emitting;
+    std::thread([] {
+        for (;; emitting = true) {
+            ZoneScopedN("work");
+            nap(1);
+        }
+    }).detach();
+    while (!emitting) nap(1);
+}
+
+static void segfault() {
+    ZoneScopedN("open");
+    { ZoneScopedN("closed"); }
+    *(volatile int*)0x10 = 1;
+}
+
+static void pause_in_zone() {
+    ZoneScopedN("open");
+    { ZoneScopedN("closed"); }
+    ZoneNamedN(last, "last", true);
+    TracyMessageL("literal");
+    pause_for_test();
+    for (int i = 0; i < 1000; i++) { ZoneScopedN("later"); }
+}
+
+static void each_kind_of_name() {
+    { ZoneScopedN("zone"); }
+    TracyPlot("plot", 1.0);
+    TracyMessageL("literal");
+    TracyMessage("dynamic", 7);
+}
+
+static void many_points() {
+    for (int64_t i = 0; i < (1 << 20) + 10; i++) TracyPlot("plot", i);
+}
+
+int main(int argc, char** argv) {
+    static const struct { const char* name; void (*run)(); } scenarios[] = {
+        {"one_zone", one_zone},
+        {"end_without_begin", end_without_begin},
+        {"ended_twice", ended_twice},
+        {"overlap", overlap},
+        {"end_on_another_thread", end_on_another_thread},
+        {"odd_plot", odd_plot},
+        {"texts", texts},
+        {"diagnostics", diagnostics},
+        {"copies_of_a_name", copies_of_a_name},
+        {"static_sites", static_sites},
+        {"dynamic_sites", dynamic_sites},
+        {"short_threads", short_threads},
+        {"named_late", named_late},
+        {"deep_recursion", [] { recurse(5000); }},
+        {"timed", timed},
+        {"open_at_exit", open_at_exit},
+        {"worker_outlives_main", worker_outlives_main},
+        {"segfault", segfault},
+        {"pause_in_zone", pause_in_zone},
+        {"each_kind_of_name", each_kind_of_name},
+        {"many_points", many_points},
+    };
+    if (argc == 2 && !strcmp(argv[1], "exit_at_once")) return one_zone(), 0;
+    for (const auto& scenario : scenarios) {
+        if (argc != 2 || strcmp(argv[1], scenario.name)) continue;
+        // Until then, an on-demand client drops events, and no client reports a crash.
+        while (!TracyIsConnected) nap(1);
+        scenario.run();
+        return 0;
+    }
+    fputs("usage: scenarios NAME\n", stderr);
+    return 2;
+}

@@ -1,0 +1,7 @@
+//! `programs/scenarios.cpp`, on protocol 82.
+#![no_main]
+
+use tracy_82 as _;
+
+#[link(name = "scenarios_82", kind = "static")]
+unsafe extern "C" {}
