@@ -1,2 +1,59 @@
-//! The `kymo` command.
-fn main() {}
+//! The `kymo` command. Each subcommand has a module with its arguments and a `run`.
+
+mod demo;
+mod info;
+mod input;
+mod output;
+mod record;
+mod report;
+mod stats;
+mod units;
+mod view;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A tracing profiler for games and other real-time programs.
+#[derive(Parser)]
+#[command(name = "kymo", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Record a small game loop, and show it live in the browser
+    Demo(demo::Args),
+    /// Record a program that is instrumented with kymo or Tracy
+    Record(record::Args),
+    /// Show a trace in the browser, live if it is still being recorded
+    View(view::Args),
+    /// Say what is in a trace, and list its anomalies
+    Info(info::Args),
+    /// Print the statistics of each zone's site
+    Stats(stats::Args),
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Demo(args) => return demo::run(args),
+        Command::Record(args) => return record::run(args),
+        Command::View(args) => view::run(&args)?,
+        Command::Info(args) => info::run(&args)?,
+        Command::Stats(args) => stats::run(&args)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn main() -> ExitCode {
+    run(Cli::parse().command).unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        report::tell(format_args!("error: {error:#}"));
+        ExitCode::from(2)
+    })
+}

@@ -69,11 +69,17 @@ pub struct Reader {
 impl Reader {
     /// Opens a file, whether it is complete, still being written or cut short.
     pub fn open(path: &Path) -> Result<Reader, StoreError> {
-        let file = Arc::new(OpenFile::new(BlockReader(open_checked(path)?), path));
-        let mut reader = Reader { trace: Arc::new(Trace::empty(file)), open: OpenZones::default(), position: 0 };
+        let file = Arc::new(OpenFile::new(BlockReader(open_checked(path)?)));
+        let mut reader = Reader { trace: Arc::new(Trace::empty(file, path)), open: OpenZones::default(), position: 0 };
         reader.start_at_last_checkpoint();
         reader.refresh();
         Ok(reader)
+    }
+
+    /// Has the trace go by another path, for a file that is about to be moved there.
+    pub fn named(mut self, path: &Path) -> Reader {
+        Arc::make_mut(&mut self.trace).path = path.to_owned();
+        self
     }
 
     /// The trace as it was at the last [`refresh`](Reader::refresh).
@@ -85,7 +91,7 @@ impl Reader {
     pub fn refresh(&mut self) {
         let file = Arc::clone(&self.trace.file);
         // Asked first: a writer that finishes just after this has left its last block for the scan to find.
-        let has_writer = os::has_writer(&file.blocks.0, &file.path);
+        let has_writer = os::has_writer(&file.blocks.0, &self.trace.path);
         let len = file.len();
         self.position = file.blocks.scan(self.position..len, |block| match block {
             Ok(block) => drop(self.follow(&block).inspect_err(|_| file.report_damage(block.at.offset))),

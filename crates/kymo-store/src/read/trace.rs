@@ -26,13 +26,12 @@ thread_local! {
 #[derive(Debug)]
 pub(super) struct OpenFile {
     pub blocks: BlockReader,
-    pub path: PathBuf,
     damaged_offsets: Mutex<BTreeSet<u64>>,
 }
 
 impl OpenFile {
-    pub fn new(blocks: BlockReader, path: &Path) -> OpenFile {
-        OpenFile { blocks, path: path.to_owned(), damaged_offsets: Mutex::default() }
+    pub fn new(blocks: BlockReader) -> OpenFile {
+        OpenFile { blocks, damaged_offsets: Mutex::default() }
     }
 
     pub fn len(&self) -> u64 {
@@ -81,6 +80,7 @@ pub enum TraceState {
 #[derive(Clone, Debug)]
 pub struct Trace {
     pub(super) file: Arc<OpenFile>,
+    pub(super) path: PathBuf,
     pub(super) file_bytes: u64,
     pub(super) state: TraceState,
     pub(super) span: Span,
@@ -91,9 +91,10 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub(super) fn empty(file: Arc<OpenFile>) -> Trace {
+    pub(super) fn empty(file: Arc<OpenFile>, path: &Path) -> Trace {
         Trace {
             file,
+            path: path.to_owned(),
             file_bytes: 0,
             state: TraceState::Cut,
             span: Span::EMPTY,
@@ -106,7 +107,7 @@ impl Trace {
 
     /// The path that it was opened by.
     pub fn path(&self) -> &Path {
-        &self.file.path
+        &self.path
     }
 
     /// The size of its file.

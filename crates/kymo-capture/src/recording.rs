@@ -1,0 +1,118 @@
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use kymo_ingest::{Ingest, Progress, Summary};
+use kymo_model::{Ending, Sink};
+
+use crate::ring::RingHost;
+use crate::tracy::TracySource;
+use crate::{Activity, CaptureError, Program, Source};
+
+/// The most that a killed recorder loses, and how far behind a live view is.
+const FLUSH_PERIOD: Duration = Duration::from_millis(250);
+const IDLE_PAUSE: Duration = Duration::from_millis(2);
+/// Ctrl-C reaches the command too, and what it does on its way out belongs in the trace.
+const INTERRUPT_GRACE: Duration = Duration::from_secs(1);
+
+/// Sources that are ready to be recorded.
+pub struct Recording {
+    rings: Option<RingHost>,
+    tracy: TracySource,
+    program: Option<Program>,
+}
+
+/// How a recording went.
+pub struct Outcome {
+    /// Why it stopped.
+    pub ending: Ending,
+    /// What its file holds, or what went wrong. The file opens either way.
+    pub summary: Result<Summary, CaptureError>,
+    /// The command, which may still be running. It must be waited for.
+    pub program: Option<Program>,
+}
+
+impl Recording {
+    /// Starts a command, and gets ready for every instrumented program that it runs, kymo's or Tracy's.
+    pub fn launch(mut command: Command) -> Result<Recording, CaptureError> {
+        let (rings, tracy) = (RingHost::create()?, TracySource::for_command()?);
+        rings.configure(&mut command);
+        tracy.configure(&mut command);
+        Ok(Recording { rings: Some(rings), tracy, program: Some(Program::start(&mut command)?) })
+    }
+
+    /// Connects to a running Tracy program at `HOST:PORT`.
+    pub fn connect(address: &str) -> Result<Recording, CaptureError> {
+        Ok(Recording { rings: None, tracy: TracySource::connect(address)?, program: None })
+    }
+
+    /// Records until the programs end, `limit` passes or `interrupted` is set. `report` is called at each flush.
+    pub fn run(
+        mut self,
+        mut ingest: Ingest,
+        limit: Option<Duration>,
+        interrupted: &AtomicBool,
+        report: impl FnMut(Progress),
+    ) -> Outcome {
+        let polled = self.poll_until_over(&mut ingest, limit, interrupted, report);
+        let ending = match (&polled, self.tracy.crash()) {
+            (Err(error), _) => Ending::Failed(error.to_string()),
+            (Ok(_), Some(report)) => Ending::Crashed(report),
+            (Ok(ending), None) => ending.clone(),
+        };
+        if let Some(rings) = self.rings {
+            rings.finish(&mut ingest);
+        }
+        self.tracy.finish(&mut ingest);
+        ingest.set_ending(ending.clone());
+        let summary = polled.and(ingest.finish().map_err(CaptureError::io("write the trace")));
+        Outcome { ending, summary, program: self.program }
+    }
+
+    fn poll_until_over(
+        &mut self,
+        ingest: &mut Ingest,
+        limit: Option<Duration>,
+        interrupted: &AtomicBool,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Ending, CaptureError> {
+        let started = Instant::now();
+        let (mut flushed, mut interrupted_at) = (started, None);
+        let mut exit = None;
+        loop {
+            let activity = self.poll(ingest)?;
+            if interrupted.load(Ordering::Relaxed) {
+                interrupted_at.get_or_insert_with(Instant::now);
+            }
+            match (&activity, &exit) {
+                (Activity::Ended(ending), _) => return Ok(ending.clone()),
+                // The command's end was seen before this poll, so the poll has missed nothing of it. A program that
+                // it left behind, as a launcher does, keeps the recording going.
+                (Activity::Absent, Some(_)) if interrupted_at.is_some() => return Ok(Ending::Stopped),
+                (Activity::Absent, Some(ending)) => return Ok(Ending::clone(ending)),
+                (Activity::Busy, _) => {}
+                _ => std::thread::sleep(IDLE_PAUSE),
+            }
+            if activity == Activity::Absent {
+                exit = self.program.as_mut().and_then(Program::ending);
+            }
+            let grace = if self.program.is_some() { INTERRUPT_GRACE } else { Duration::ZERO };
+            if interrupted_at.is_some_and(|at| at.elapsed() >= grace) || limit.is_some_and(|l| started.elapsed() >= l) {
+                return Ok(Ending::Stopped);
+            }
+            if flushed.elapsed() >= FLUSH_PERIOD {
+                flushed = Instant::now();
+                ingest.flush().map_err(CaptureError::io("write the trace"))?;
+                report(ingest.progress());
+            }
+        }
+    }
+
+    /// Polls every source, and returns the liveliest answer.
+    fn poll(&mut self, sink: &mut impl Sink) -> Result<Activity, CaptureError> {
+        let rings = self.rings.as_mut().map_or(Ok(Activity::Absent), |rings| rings.poll(sink))?;
+        Ok(match (rings, self.tracy.poll(sink)?) {
+            (Activity::Absent, other) | (Activity::Idle, other @ Activity::Busy) | (other, _) => other,
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! Creates the file that a command writes, without harm to one that is there.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+
+/// A file in the making. Unless it is [kept](Output::keep), it is removed and an old one stays as it was.
+pub struct Output {
+    path: PathBuf,
+    /// Where to write: beside `path`, if that holds a file to replace.
+    draft: PathBuf,
+    is_owned: bool,
+}
+
+impl Output {
+    /// Has `create`, which must refuse an existing file, make the file.
+    pub fn create<T>(
+        path: &Path,
+        force: bool,
+        create: impl FnOnce(&Path) -> std::io::Result<T>,
+    ) -> anyhow::Result<(Output, T)> {
+        let (path, draft) = match path.metadata() {
+            Err(_) => (path.to_owned(), path.to_owned()),
+            Ok(old) if !old.is_file() => bail!("{} exists, and is not a regular file", path.display()),
+            Ok(_) if !force => bail!("{} exists: give --force to replace it", path.display()),
+            Ok(_) => {
+                let path = path.canonicalize()?;
+                let draft = path.with_added_extension(format!("{}.part", std::process::id()));
+                (path, draft)
+            }
+        };
+        let created = create(&draft).with_context(|| format!("cannot create {}", path.display()))?;
+        Ok((Output { path, draft, is_owned: true }, created))
+    }
+
+    /// Puts the file in its place. It may still be open.
+    pub fn keep(mut self) -> anyhow::Result<()> {
+        if self.draft != self.path {
+            std::fs::rename(&self.draft, &self.path)
+                .with_context(|| format!("cannot replace {}", self.path.display()))?;
+        }
+        self.is_owned = false;
+        Ok(())
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        if self.is_owned {
+            // The error that led here matters more than a leftover.
+            let _ = std::fs::remove_file(&self.draft);
+        }
+    }
+}
+
+/// `STEM.kymo`, or else the first of `STEM-2.kymo`, `STEM-3.kymo` and so on that is free.
+pub fn free_name(stem: &str) -> PathBuf {
+    let name =
+        |number: u64| PathBuf::from(if number == 1 { format!("{stem}.kymo") } else { format!("{stem}-{number}.kymo") });
+    (1..).map(name).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+}

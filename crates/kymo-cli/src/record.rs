@@ -1,0 +1,153 @@
+//! `kymo record`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use kymo_capture::{Outcome, Recording};
+use kymo_ingest::{Ingest, Progress, Summary};
+use kymo_model::{Ending, Sink};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::output::{Output, free_name};
+use crate::report::tell;
+use crate::{input, units, view};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    options: Options,
+    /// Show the trace in the browser while it is recorded
+    #[arg(long)]
+    view: bool,
+    /// Record the Tracy program that is listening at this address
+    #[arg(long, value_name = "HOST:PORT", conflicts_with = "command")]
+    connect: Option<String>,
+    /// The command to run, and its arguments
+    #[arg(trailing_var_arg = true, required_unless_present = "connect")]
+    command: Vec<OsString>,
+}
+
+/// What `record` and `demo` share.
+#[derive(clap::Args)]
+pub struct Options {
+    /// The trace to write [default: a free name in the current folder]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Replace the output if it exists
+    #[arg(short, long)]
+    force: bool,
+    /// Stop after this long, and ask the command to end
+    #[arg(long, value_name = "N", value_parser = units::parse_seconds)]
+    pub seconds: Option<Duration>,
+    #[command(flatten)]
+    viewer: view::Options,
+}
+
+pub enum Target {
+    Command(Box<Command>),
+    Address(String),
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let target = match (args.connect, args.command.split_first()) {
+        (None, Some((program, arguments))) => {
+            let mut command = Command::new(program);
+            command.args(arguments);
+            Target::Command(command.into())
+        }
+        (address, _) => Target::Address(address.unwrap_or_default()),
+    };
+    let path = args.options.output.clone().unwrap_or_else(|| free_name("trace"));
+    record(target, &path, &args.options, args.view)
+}
+
+/// The first Ctrl-C sets the flag, and a second ends the process.
+fn catch_interrupts() -> std::io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_shutdown(SIGINT, 128 + SIGINT, Arc::clone(&interrupted))?;
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
+    }
+    // A limit on file size then fails the write, like a full disk, instead of killing the recorder.
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    Ok(interrupted)
+}
+
+fn contents(progress: &Progress) -> String {
+    let Progress { zones, frames, bytes, .. } = *progress;
+    format!("{}, {}, {}", units::count(zones, "zone"), units::count(frames, "frame"), units::bytes(bytes))
+}
+
+/// Shows each report on one line, if stderr is a terminal.
+fn progress_line() -> anyhow::Result<impl FnMut(Progress)> {
+    let style = ProgressStyle::with_template("{spinner} recording {elapsed_precise}  {wide_msg}")?;
+    let line = ProgressBar::no_length().with_style(style);
+    let mut last = (Instant::now(), 0);
+    Ok(move |progress: Progress| {
+        let (then, zones_then) = std::mem::replace(&mut last, (Instant::now(), progress.zones));
+        let rate = ((progress.zones - zones_then) as f64 / then.elapsed().as_secs_f64()) as u64;
+        let anomalies = if progress.anomalies > 0 { format!(", anomalies: {}", progress.anomalies) } else { "".into() };
+        line.set_message(format!("{}, {} a second{anomalies}", contents(&progress), units::count(rate, "zone")));
+        line.tick();
+    })
+}
+
+fn tell_summary(path: &Path, ending: &Ending, Summary { totals, anomalies }: &Summary) {
+    tell(format_args!("{}: {}; {ending}", path.display(), contents(totals)));
+    if totals.zones + totals.frames + totals.other_events == 0 && anomalies.is_empty() {
+        tell(format_args!("warning: no events came. Is the program built with kymo's or Tracy's instrumentation on?"));
+    }
+    for anomaly in anomalies {
+        tell(format_args!("warning: {} ({}): {}", anomaly.kind, anomaly.count, anomaly.detail()));
+    }
+}
+
+/// Records to `path`, and returns the status to exit with. With a view, it then goes on serving until Ctrl-C.
+pub fn record(target: Target, path: &Path, options: &Options, with_view: bool) -> anyhow::Result<ExitCode> {
+    let interrupted = catch_interrupts()?;
+    let (output, (mut ingest, draft)) =
+        Output::create(path, options.force, |draft| Ok((Ingest::create(draft)?, draft.to_owned())))?;
+    // Before the command starts: the URL is the first line of stdout, and a port in use leaves nothing running.
+    if with_view {
+        let viewer = view::bind(input::reader(&draft)?.named(path), &options.viewer)?;
+        std::thread::spawn(|| viewer.serve().inspect_err(|error| tell(format_args!("error: the viewer: {error}"))));
+    }
+    let recording = match target {
+        Target::Command(command) => {
+            ingest.property("program", &command.get_program().to_string_lossy());
+            Recording::launch(*command)?
+        }
+        Target::Address(address) => Recording::connect(&address)?,
+    };
+    let kept = output.keep();
+    let limit = if kept.is_ok() { options.seconds } else { Some(Duration::ZERO) };
+    let Outcome { ending, summary, program } = recording.run(ingest, limit, &interrupted, progress_line()?);
+
+    match &summary {
+        Ok(summary) => tell_summary(path, &ending, summary),
+        Err(error) => tell(format_args!("error: {error}; {} holds what came before", path.display())),
+    }
+    let mut status = 0;
+    if let Some(mut program) = program {
+        let was_stopped = ending == Ending::Stopped;
+        let was_terminated = was_stopped && program.terminate();
+        status = program.wait()?;
+        if was_terminated || (was_stopped && [128 + SIGINT, 128 + SIGTERM].contains(&status)) {
+            status = 0;
+        }
+    }
+    kept?;
+    if with_view && !interrupted.load(Ordering::Relaxed) {
+        tell(format_args!("the viewer is still running: Ctrl-C ends it"));
+        while !interrupted.load(Ordering::Relaxed) {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+    Ok(ExitCode::from(if summary.is_ok() { u8::try_from(status).unwrap_or(u8::MAX) } else { 2 }))
+}
