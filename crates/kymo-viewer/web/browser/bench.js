@@ -44,17 +44,21 @@ function noteFirstPaint() {
   });
 }
 
-/** Runs in the page: holds each key in turn, and returns the intervals between frames. */
+/** Runs in the page: holds each key in turn, and returns the intervals between paintings of the timeline. */
 async function frameIntervals({ keys, totalMs }) {
+  const context = document.querySelector(".timeline canvas").getContext("2d");
   const intervals = [];
-  let last = await new Promise(requestAnimationFrame);
   for (const code of keys) {
-    dispatchEvent(new KeyboardEvent("keydown", { code }));
-    for (const until = last + totalMs / keys.length; last < until; ) {
-      const now = await new Promise(requestAnimationFrame);
-      intervals.push(now - last);
+    let last;
+    // Each painting begins with this call.
+    context.setTransform = (...matrix) => {
+      const now = document.timeline.currentTime;
+      if (last) intervals.push(now - last);
       last = now;
-    }
+      CanvasRenderingContext2D.prototype.setTransform.apply(context, matrix);
+    };
+    dispatchEvent(new KeyboardEvent("keydown", { code }));
+    await new Promise((done) => setTimeout(done, totalMs / keys.length));
     dispatchEvent(new KeyboardEvent("keyup", { code }));
   }
   return intervals;

@@ -65,6 +65,20 @@ test.each([
   await expect.poll(() => Math.sign(viewInUrl(page)[part] - before)).toBe(sign);
 });
 
+test("while a key is held, the timeline is painted in every frame", async () => {
+  const viewer = await open("game", HITCH);
+  const paintings = await viewer.canvas.evaluate(async (canvas) => {
+    const seen = new Set();
+    dispatchEvent(new KeyboardEvent("keydown", { code: "KeyD" }));
+    for (let frame = 0; frame < 20; frame++) {
+      await new Promise(requestAnimationFrame);
+      seen.add(canvas.written);
+    }
+    return seen.size;
+  });
+  expect(paintings).toBeGreaterThanOrEqual(18);
+});
+
 test("a drag pans, the URL brings the view back, and a double click goes to a zone", async () => {
   const viewer = await open("game", HITCH);
   const { page } = viewer;

@@ -14,18 +14,22 @@ const pixelRatio = signal(devicePixelRatio);
 
 /** Runs `paint` before the next frame, and before each frame that follows a change to a signal that it read. */
 function repaintOnChange(paint: () => void): () => void {
+  let stale = true;
   let unsubscribe = () => {};
-  let request = requestAnimationFrame(function repaint() {
+  let request: number | undefined = requestAnimationFrame(function repaint() {
+    // Asking for one frame more than is needed lets an animation that steps earlier in each frame be painted in each.
+    request = stale ? requestAnimationFrame(repaint) : undefined;
+    if (!stale) return;
     unsubscribe();
-    let painted = false;
+    // The first run paints. It is run again by a change, and then reads no signal.
     unsubscribe = effect(() => {
-      if (painted) request = requestAnimationFrame(repaint);
+      stale = !stale;
+      if (stale) request ??= requestAnimationFrame(repaint);
       else paint();
-      painted = true;
     });
   });
   return () => {
-    cancelAnimationFrame(request);
+    if (request !== undefined) cancelAnimationFrame(request);
     unsubscribe();
   };
 }
@@ -34,7 +38,7 @@ function brushFor(canvas: HTMLCanvasElement, { width, height }: Size): Brush | u
   const ratio = pixelRatio.value;
   const [columns, rows] = [Math.round(width * ratio), Math.round(height * ratio)];
   if (canvas.width !== columns || canvas.height !== rows) [canvas.width, canvas.height] = [columns, rows];
-  const context = canvas.getContext("2d");
+  const context = canvas.getContext("2d", { alpha: false });
   return context && width > 0 ? new Brush(context, theme.value, width, height, ratio) : undefined;
 }
 

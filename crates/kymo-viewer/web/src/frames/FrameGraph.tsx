@@ -21,6 +21,7 @@ import { frameColour, frameTip, graphCeiling, slowestFrame } from "./frame";
 import "./frames.css";
 
 const COMMON_FPS = [30, 60, 90, 120, 144, 240];
+const LEAST_BAR_PX = 2;
 const HEADROOM_PX = 8;
 const REACH_PX = 4;
 
@@ -30,7 +31,7 @@ const whole = computed(() => fitted(traceSpan.value));
 const pictures = loadPictures(
   computed(() => {
     const [set, { width }] = [frameSet.value, size.value];
-    return set && width > 0 ? wishFor(whole.value, width, [lanesOf("frames", set.id, 1)]) : undefined;
+    return set && width > 0 ? wishFor(whole.value, width, [lanesOf("frames", set.id, 1)], LEAST_BAR_PX) : undefined;
   }),
 );
 

@@ -14,7 +14,7 @@ import { revision } from "../state/trace";
 import { durationOf, printSpan } from "../time/span";
 
 const ROW_PX = 22;
-const PAGE_ROWS = 50;
+const PAGE_ROWS = 20;
 /** Numbers that change faster than this cannot be read. */
 const LIVE_REFRESH_MS = 1000;
 

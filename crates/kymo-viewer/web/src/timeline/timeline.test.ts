@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { anchoredScroll, placeRows } from "./layout";
 import type { Row } from "./row";
 import { curveOf, levelOf } from "./rows/curve";
+import { joinedRuns } from "./rows/runs";
 
 const rowsOf = (heights: Record<string, number>) =>
   Object.entries(heights).map(([key, height]) => ({ key, height }) as Row);
@@ -18,6 +19,12 @@ test("only the rows that reach into the area are placed", () => {
 
 test("the topmost row stays in place when one above it grows or appears", () => {
   expect(anchoredScroll(rowsOf({ a: 10, b: 20 }), rowsOf({ a: 28, new: 30, b: 20 }), 15)).toBe(63);
+});
+
+test("touching runs are joined under the longest, but never across a zone, a pause or the grid", () => {
+  const run = (start: number, value: number, count = 2) => ({ start, end: start + 9, count, value, tag: value });
+  const apart = [run(30, 1), run(40, 1), run(50, 9, 1), run(60, 1)];
+  expect(joinedRuns([run(0, 3), run(10, 5), ...apart], 10)).toEqual([{ ...run(0, 5, 4), end: 19 }, ...apart]);
 });
 
 test("a line between two distant points is cut at the edges", () => {

@@ -9,12 +9,13 @@ import { cellNear, forEachShown, type Projection } from "../../pictures/projecti
 import type { Tip } from "../../shell/Tooltip";
 import { durationOf, parseSpan, printSpan, type Span } from "../../time/span";
 import type { Finding, Probe } from "../row";
+import { joinedRuns } from "./runs";
 
 export const ZONE_HEIGHT = 17;
 const BOX_HEIGHT = ZONE_HEIGHT - 1;
 /** A merged run is thinner and paler than a zone. */
 const RUN_INSET = 3;
-const RUN_OPACITY = 0.75;
+const RUN_OPACITY = 0.85;
 const REACH_PX = 2;
 
 const CAVEATS: Record<ZoneState, string | undefined> = {
@@ -36,20 +37,12 @@ function inksOf(picture: Picture, theme: Theme): Ink[] {
 export function drawZones(brush: Brush, projection: Projection, track: number, depth: number, y: number): void {
   const { picture } = projection;
   const inks = inksOf(picture, brush.theme);
-  // Runs that touch and have one colour are drawn as one.
-  const run = { left: 0, right: 0, fill: "" };
-  const drawRun = () => {
-    if (run.fill) brush.box(run.left, run.right, y + RUN_INSET, BOX_HEIGHT - 2 * RUN_INSET, run.fill, RUN_OPACITY);
-    run.fill = "";
-  };
-  forEachShown(projection, picture.cells("zones", track, depth), (cell, left, right) => {
+  const column = (durationOf(picture.span) + 1) / picture.request.columns;
+  forEachShown(projection, joinedRuns(picture.cells("zones", track, depth), column), (cell, left, right) => {
     const [look, ink] = [picture.looks[cell.tag], inks[cell.tag]];
     if (!look || !ink) return;
-    if (cell.count === 1 || ink.fill !== run.fill || left > run.right + 1) drawRun();
     if (cell.count > 1) {
-      run.left = run.fill ? run.left : left;
-      run.right = right;
-      run.fill = ink.fill;
+      brush.box(left, right, y + RUN_INSET, BOX_HEIGHT - 2 * RUN_INSET, ink.fill, RUN_OPACITY);
       return;
     }
     // A pixel of background parts a zone from the next.
@@ -59,7 +52,6 @@ export function drawZones(brush: Brush, projection: Projection, track: number, d
     const note = () => (complete ? formatDuration(cell.value) : look.state);
     brush.label(look.label ?? look.name, note, left, right, y + BOX_HEIGHT / 2, ink.text);
   });
-  drawRun();
 }
 
 function zoneTip(zone: ZoneInfo): Tip {
