@@ -7,11 +7,6 @@ use kymo_store::{Entry, KeySet, Selection, Table, Trace};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-/// A tally is folded into its statistics after this many zones, which bounds its memory.
-const TALLY_ZONES: usize = 1 << 22;
-/// Statistics are merged once they have this many more parts than twice what the last merge left.
-const UNMERGED_PARTS: usize = 1 << 14;
-
 /// Which zones to count, and how to group them.
 #[derive(Clone, Debug)]
 pub struct StatsQuery {
@@ -69,7 +64,7 @@ pub struct StatsReport {
 }
 
 impl StatsRow {
-    fn new(catalog: &Catalog, (site, group): Group, GroupStats { sums, histogram, .. }: &GroupStats) -> StatsRow {
+    fn new(catalog: &Catalog, (site, group): Group, GroupStats { sums, histogram, .. }: GroupStats<'_>) -> StatsRow {
         let (count, total) = (u128::from(sums.count), u128::from(sums.total_ns));
         // In integers as far as possible: the two terms can be nearly equal.
         let spread =
@@ -125,31 +120,14 @@ impl Groups {
 struct Worker {
     page: ZonePage,
     tally: Tally,
-    tallied: usize,
-    parts: Vec<GroupStats>,
-    merged_parts: usize,
     /// Used only when splitting by a field; otherwise a group's number is its site's id.
     groups: Groups,
 }
 
 impl Worker {
-    fn keep(&mut self, stats: Stats) {
-        self.parts.extend(stats.0);
-        if self.parts.len() > 2 * self.merged_parts + UNMERGED_PARTS {
-            self.parts = Stats::merge(std::mem::take(&mut self.parts)).0;
-            self.merged_parts = self.parts.len();
-        }
-    }
-
-    fn keep_tally(&mut self) {
-        let stats = self.tally.take();
-        self.keep(stats);
-        self.tallied = 0;
-    }
-
     fn add(&mut self, trace: &Trace, source: &Entry, selection: &Selection, by: Option<NameId>) {
         if let Some(stats) = trace.read_stats(source) {
-            return self.keep(stats);
+            return self.tally.add_stats(stats);
         }
         for entry in trace.walk(vec![source.clone()], selection, |_| false) {
             trace.read_page(&entry, &mut self.page);
@@ -164,18 +142,7 @@ impl Worker {
                     self.tally.add(group, zone);
                 }
             }
-            self.tallied += self.page.zones().len();
-            if self.tallied >= TALLY_ZONES {
-                self.keep_tally();
-            }
         }
-    }
-
-    fn finish(mut self, is_split: bool) -> Vec<(Group, GroupStats)> {
-        self.keep_tally();
-        let groups = self.groups.into_list();
-        let group = |number: u32| if is_split { groups[number as usize].clone() } else { (SiteId(number), None) };
-        Stats::merge(self.parts).0.into_iter().map(|stats| (group(stats.group), stats)).collect()
     }
 }
 
@@ -199,24 +166,31 @@ pub fn stats(trace: &Trace, query: &StatsQuery) -> StatsReport {
 
     let serves = |node: &Entry| by.is_none() && node.has_stats() && selection.covers(node);
     let sources = std::sync::Mutex::new(trace.walk(trace.roots(Table::ZONES), &selection, serves));
-    let shares = (0..rayon::current_num_threads()).into_par_iter().flat_map_iter(|_| {
+    let work = |_| {
         let mut worker = Worker::default();
         while let Some(source) = sources.lock().ok().and_then(|mut sources| sources.next()) {
             worker.add(trace, &source, &selection, by);
         }
-        worker.finish(by.is_some())
-    });
+        (worker.groups.into_list(), worker.tally.take())
+    };
+    let shares: Vec<(Vec<Group>, Stats)> = (0..rayon::current_num_threads()).into_par_iter().map(work).collect();
 
-    let mut first_alike = FxHashMap::default();
-    let mut groups = Groups::default();
-    let parts = shares.collect::<Vec<_>>().into_iter().filter_map(|((id, value), stats)| {
-        let site = &catalog.sites[id];
-        let id = *first_alike.entry((&site.name, &site.file, site.line)).or_insert(id);
-        holds(&site.name, query.filter.as_deref()).then(|| GroupStats { group: groups.number((id, value)), ..stats })
-    });
-    let merged = Stats::merge(parts).0;
+    let (mut first_alike, mut groups, mut parts) = (FxHashMap::default(), Groups::default(), Vec::new());
+    for (split, stats) in &shares {
+        for part in stats.iter() {
+            let (id, value) =
+                if by.is_some() { split[part.group as usize].clone() } else { (SiteId(part.group), None) };
+            let site = &catalog.sites[id];
+            if holds(&site.name, query.filter.as_deref()) {
+                let id = *first_alike.entry((&site.name, &site.file, site.line)).or_insert(id);
+                parts.push(GroupStats { group: groups.number((id, value)), ..part });
+            }
+        }
+    }
+    parts.sort_by_key(|part| part.group);
+    let merged = Stats::from_sorted(parts);
 
-    let counted = groups.into_list().into_iter().zip(&merged).filter(|(_, stats)| stats.sums.count > 0);
+    let counted = groups.into_list().into_iter().zip(merged.iter()).filter(|(_, stats)| stats.sums.count > 0);
     let mut rows: Vec<StatsRow> = counted.map(|(group, stats)| StatsRow::new(catalog, group, stats)).collect();
     rows.sort_unstable_by(|a, b| {
         (b.total_ns, &a.name, &a.file, a.line, &a.group).cmp(&(a.total_ns, &b.name, &b.file, b.line, &b.group))

@@ -204,7 +204,7 @@ impl Trace {
 
     /// The statistics by site of all the zones under a node, if they are stored and sound.
     pub fn read_stats(&self, entry: &Entry) -> Option<Stats> {
-        self.file.read_planes(entry.node.as_ref()?.stats?, Kind::STATS, Stats::decode)
+        self.file.read_planes(entry.node.as_ref()?.stats?, Kind::STATS, |planes| Ok(Stats::decode(planes)))
     }
 
     /// Adds the selected part of a node's sketch to `sketch`. Returns whether it is stored and sound.

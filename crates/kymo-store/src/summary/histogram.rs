@@ -3,12 +3,13 @@ use crate::bytes::{Cursor, Put};
 /// Buckets to an octave. The middle of one is then within 0.8% of any value in it.
 const PER_OCTAVE: u64 = 64;
 const BUCKETS: usize = 60 * PER_OCTAVE as usize;
+pub const BUCKET_BITS: u32 = BUCKETS.ilog2() + 1;
 
 /// The bucket of a duration. Those below 128 have one each.
 #[inline]
-pub fn bucket_of(value: u64) -> u16 {
+pub fn bucket_of(value: u64) -> u32 {
     let shift = (value | PER_OCTAVE).ilog2() - PER_OCTAVE.ilog2();
-    (u64::from(shift) * PER_OCTAVE + (value >> shift)) as u16
+    (u64::from(shift) * PER_OCTAVE + (value >> shift)) as u32
 }
 
 fn middle_of(bucket: usize) -> u64 {
@@ -18,13 +19,13 @@ fn middle_of(bucket: usize) -> u64 {
 
 /// How many durations fell in each logarithmic bucket. Packed as it is stored: for each bucket that has any, the
 /// distance from the last such bucket, and the count.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Histogram(pub(super) Vec<u8>);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Histogram<'a>(pub(super) &'a [u8]);
 
-impl Histogram {
+impl Histogram<'_> {
     #[inline]
     fn buckets(&self) -> impl Iterator<Item = (usize, u64)> {
-        let (mut cursor, mut bucket) = (Cursor(&self.0), 0usize);
+        let (mut cursor, mut bucket) = (Cursor(self.0), 0usize);
         std::iter::from_fn(move || {
             bucket = bucket.checked_add(cursor.small().ok()?).filter(|&bucket| bucket < BUCKETS)?;
             Some((bucket, cursor.uint().ok()?))
@@ -57,17 +58,15 @@ impl HistogramBuilder {
 
     #[inline]
     pub fn add(&mut self, bucket: usize, count: u64) {
-        if self.counts[bucket] == 0 {
-            self.used[bucket / 64] |= 1 << (bucket % 64);
-        }
+        self.used[bucket / 64] |= 1 << (bucket % 64);
         self.counts[bucket] = self.counts[bucket].wrapping_add(count);
     }
 
-    pub fn add_all(&mut self, histogram: &Histogram) {
+    pub fn add_all(&mut self, histogram: Histogram<'_>) {
         histogram.buckets().for_each(|(bucket, count)| self.add(bucket, count));
     }
 
-    pub fn take(&mut self) -> Histogram {
+    pub fn take(&mut self) -> Histogram<'_> {
         self.packed.clear();
         let mut last = 0;
         for (octave, used) in self.used.iter_mut().enumerate() {
@@ -78,7 +77,7 @@ impl HistogramBuilder {
                 self.packed.put_uint(std::mem::take(&mut self.counts[bucket]));
             }
         }
-        Histogram(self.packed.clone())
+        Histogram(&self.packed)
     }
 }
 
@@ -90,7 +89,7 @@ mod tests {
         #[test]
         fn a_bucket_stands_for_its_values_within_one_percent(bits: u64, shift in 0..64) {
             let value = bits >> shift;
-            let middle = middle_of(bucket_of(value).into());
+            let middle = middle_of(bucket_of(value) as usize);
             assert!(middle.abs_diff(value) <= value / 100, "{value} reads back as {middle}");
         }
     }

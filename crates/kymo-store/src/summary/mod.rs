@@ -6,8 +6,10 @@ mod cell;
 mod histogram;
 mod sketch;
 mod stats;
+mod tally;
 
 pub use cell::{Cell, Style};
 pub use histogram::Histogram;
 pub use sketch::{Lane, Pen, Sketch};
-pub use stats::{GroupStats, Stats, Sums, Tally};
+pub use stats::{GroupStats, Stats, Sums};
+pub use tally::Tally;

@@ -1,13 +1,12 @@
-use kymo_model::ZoneStatus;
-use serde::{Deserialize, Serialize};
+use itertools::Itertools;
 
-use super::histogram::{Histogram, HistogramBuilder, bucket_of};
+use super::histogram::{Histogram, HistogramBuilder};
 use crate::bytes::{Cursor, Decoded, Put};
 use crate::planes::{Packing, Planes, put_plane};
 use crate::zones::Zone;
 
 /// Exact sums over some complete zones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sums {
     /// How many there are.
     pub count: u64,
@@ -28,7 +27,7 @@ pub struct Sums {
 }
 
 impl Sums {
-    const NONE: Sums = Sums {
+    pub(super) const NONE: Sums = Sums {
         count: 0,
         total_ns: 0,
         recursive_ns: 0,
@@ -40,7 +39,7 @@ impl Sums {
     };
 
     #[inline]
-    fn of(zone: &Zone) -> Sums {
+    pub(super) fn of(zone: &Zone) -> Sums {
         let duration = zone.duration();
         Sums {
             count: 1,
@@ -56,7 +55,7 @@ impl Sums {
 
     /// A sum wraps only past 584 years.
     #[inline]
-    fn add(&mut self, other: &Sums) {
+    pub(super) fn add(&mut self, other: &Sums) {
         self.count = self.count.wrapping_add(other.count);
         self.total_ns = self.total_ns.wrapping_add(other.total_ns);
         self.recursive_ns = self.recursive_ns.wrapping_add(other.recursive_ns);
@@ -66,126 +65,108 @@ impl Sums {
         self.squares = self.squares.wrapping_add(other.squares);
         self.incomplete = self.incomplete.wrapping_add(other.incomplete);
     }
+
+    fn encode(&self, out: &mut Vec<u8>) {
+        let Sums { count, total_ns, recursive_ns, self_ns, min_ns, max_ns, squares, incomplete } = *self;
+        let squares = [squares as u64, (squares >> 64) as u64];
+        let fields = [count, total_ns, recursive_ns, self_ns, min_ns, max_ns, squares[0], squares[1], incomplete];
+        fields.into_iter().for_each(|field| out.put_uint(field));
+    }
+
+    #[inline]
+    fn decode(cursor: &mut Cursor<'_>) -> Decoded<Sums> {
+        Ok(Sums {
+            count: cursor.uint()?,
+            total_ns: cursor.uint()?,
+            recursive_ns: cursor.uint()?,
+            self_ns: cursor.uint()?,
+            min_ns: cursor.uint()?,
+            max_ns: cursor.uint()?,
+            squares: u128::from(cursor.uint()?) | u128::from(cursor.uint()?) << 64,
+            incomplete: cursor.uint()?,
+        })
+    }
 }
 
 /// The statistics of one group of zones. In a file, a group is a site.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct GroupStats {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GroupStats<'a> {
     /// Which group.
     pub group: u32,
     /// Its exact sums.
     pub sums: Sums,
     /// Its durations.
-    pub histogram: Histogram,
+    pub histogram: Histogram<'a>,
 }
 
-/// Statistics by group, in the order of the groups.
+/// Statistics by group, in the order of the groups. They stay packed as they are stored, since with very many sites
+/// they are most of a recorder's memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Stats(pub Vec<GroupStats>);
+pub struct Stats {
+    sums: Vec<u8>,
+    histograms: Vec<u8>,
+    last_group: u32,
+}
 
 impl Stats {
-    /// Adds up the parts of each group, which may come in any order.
-    pub fn merge(parts: impl IntoIterator<Item = GroupStats>) -> Stats {
-        let mut parts: Vec<GroupStats> = parts.into_iter().collect();
-        parts.sort_by_key(|part| part.group);
-        let mut builder = HistogramBuilder::new();
-        let merged = parts.chunk_by_mut(|a, b| a.group == b.group).map(|parts| match parts {
-            [only] => GroupStats { histogram: std::mem::take(&mut only.histogram), ..*only },
-            _ => {
-                let mut sums = Sums::NONE;
-                for part in &mut *parts {
-                    sums.add(&part.sums);
-                    builder.add_all(&std::mem::take(&mut part.histogram));
+    pub(super) fn push(&mut self, GroupStats { group, sums, histogram }: GroupStats<'_>) {
+        self.sums.put_uint(group.wrapping_sub(std::mem::replace(&mut self.last_group, group)).into());
+        sums.encode(&mut self.sums);
+        self.histograms.put_bytes(histogram.0);
+    }
+
+    /// Each group, in order.
+    pub fn iter(&self) -> impl Iterator<Item = GroupStats<'_>> {
+        let (mut sums, mut histograms, mut group) = (Cursor(&self.sums), Cursor(&self.histograms), 0u32);
+        std::iter::from_fn(move || {
+            group = group.wrapping_add(sums.small().ok()?);
+            Some(GroupStats {
+                group,
+                sums: Sums::decode(&mut sums).ok()?,
+                histogram: Histogram(histograms.bytes().ok()?),
+            })
+        })
+    }
+
+    /// Adds up the parts of each group, which must come in the order of the groups.
+    pub fn from_sorted<'a>(parts: impl IntoIterator<Item = GroupStats<'a>>) -> Stats {
+        let (mut stats, mut builder) = (Stats::default(), HistogramBuilder::new());
+        let mut parts = parts.into_iter().peekable();
+        while let Some(mut whole) = parts.next() {
+            if parts.peek().is_some_and(|part| part.group == whole.group) {
+                builder.add_all(whole.histogram);
+                while let Some(part) = parts.next_if(|part| part.group == whole.group) {
+                    whole.sums.add(&part.sums);
+                    builder.add_all(part.histogram);
                 }
-                GroupStats { group: parts[0].group, sums, histogram: builder.take() }
+                stats.push(GroupStats { histogram: builder.take(), ..whole });
+            } else {
+                stats.push(whole);
             }
-        });
-        Stats(merged.collect())
+        }
+        stats
     }
 
-    /// Adds `other` to it.
-    pub fn absorb(&mut self, other: Stats) {
-        *self = Stats::merge(std::mem::take(&mut self.0).into_iter().chain(other.0));
+    /// Adds up several statistics.
+    pub fn merge(mut all: Vec<Stats>) -> Stats {
+        all.retain(|stats| stats.bytes() > 0);
+        match all.len() {
+            0 | 1 => all.pop().unwrap_or_default(),
+            _ => Stats::from_sorted(all.iter().map(Stats::iter).kmerge_by(|a, b| a.group < b.group)),
+        }
     }
 
-    /// Near enough its stored size to tell whether storing it is worth a try.
-    pub(crate) fn rough_bytes(&self) -> u64 {
-        self.0.iter().map(|group| 12 + group.histogram.0.len() as u64 / 3).sum()
+    /// Their size in memory, which is two or three times that in a file.
+    pub fn bytes(&self) -> usize {
+        self.sums.len() + self.histograms.len()
     }
 
     pub(crate) fn encode(&self, out: &mut Vec<u8>) {
-        let (mut sums, mut histograms) = (Vec::new(), Vec::new());
-        let mut last = 0;
-        for group in &self.0 {
-            sums.put_uint((group.group - std::mem::replace(&mut last, group.group)).into());
-            sums.put_value(&group.sums);
-            histograms.put_bytes(&group.histogram.0);
-        }
-        put_plane(out, &sums, Packing::Matches);
-        put_plane(out, &histograms, Packing::Matches);
+        put_plane(out, &self.sums, Packing::Matches);
+        put_plane(out, &self.histograms, Packing::Entropy);
     }
 
-    pub(crate) fn decode(planes: &Planes) -> Decoded<Stats> {
-        let (mut sums, mut histograms) = (Cursor(planes.get(0)), Cursor(planes.get(1)));
-        let (mut groups, mut group) = (Vec::new(), 0u32);
-        while !sums.is_empty() {
-            group = group.wrapping_add(sums.small()?);
-            groups.push(GroupStats { group, sums: sums.value()?, histogram: Histogram(histograms.bytes()?.to_vec()) });
-        }
-        Ok(Stats(groups))
-    }
-}
-
-struct Slot {
-    group: u32,
-    sums: Sums,
-    /// One for each zone. Appending touches less memory than counting would, and takes none for an empty bucket.
-    buckets: Vec<u16>,
-}
-
-/// Gathers [`Stats`] zone by zone. It takes two bytes for each until they are [taken](Tally::take).
-#[derive(Default)]
-pub struct Tally {
-    /// For each group, one more than its place in `slots`, or 0.
-    places: Vec<u32>,
-    slots: Vec<Slot>,
-}
-
-impl Tally {
-    /// Counts a zone in a group. Groups should be small numbers.
-    #[inline]
-    pub fn add(&mut self, group: u32, zone: &Zone) {
-        if zone.is_continued() {
-            return;
-        }
-        let slot = match self.places.get(group as usize) {
-            Some(&place) if place != 0 => &mut self.slots[place as usize - 1],
-            _ => self.add_slot(group),
-        };
-        if zone.status() == ZoneStatus::Complete {
-            slot.sums.add(&Sums::of(zone));
-            slot.buckets.push(bucket_of(zone.duration()));
-        } else {
-            slot.sums.incomplete += 1;
-        }
-    }
-
-    #[cold]
-    fn add_slot(&mut self, group: u32) -> &mut Slot {
-        self.places.resize(self.places.len().max(group as usize + 1), 0);
-        self.places[group as usize] = self.slots.len() as u32 + 1;
-        self.slots.push_mut(Slot { group, sums: Sums::NONE, buckets: Vec::new() })
-    }
-
-    /// The statistics so far. The tally starts afresh.
-    pub fn take(&mut self) -> Stats {
-        let mut builder = HistogramBuilder::new();
-        self.slots.sort_unstable_by_key(|slot| slot.group);
-        let groups = self.slots.drain(..).map(|Slot { group, sums, buckets }| {
-            self.places[group as usize] = 0;
-            buckets.into_iter().for_each(|bucket| builder.add(bucket.into(), 1));
-            GroupStats { group, sums, histogram: builder.take() }
-        });
-        Stats(groups.collect())
+    pub(crate) fn decode(planes: &Planes) -> Stats {
+        Stats { sums: planes.get(0).to_vec(), histograms: planes.get(1).to_vec(), last_group: 0 }
     }
 }

@@ -21,7 +21,7 @@ const MOST_CELLS: usize = 1 << 16;
 #[derive(Default)]
 struct Level {
     entries: Vec<Entry>,
-    stats: Stats,
+    stats: Vec<Stats>,
     sketches: Vec<Vec<u8>>,
     cells: usize,
     shift: u8,
@@ -30,7 +30,7 @@ struct Level {
 impl Level {
     fn absorb(&mut self, other: Level) {
         self.entries.extend(other.entries);
-        self.stats.absorb(other.stats);
+        self.stats.extend(other.stats);
         self.sketches.extend(other.sketches);
         self.cells += other.cells;
         self.shift = self.shift.max(other.shift);
@@ -46,7 +46,7 @@ impl Level {
             sketch.absorb_encoded(plane, &Selection::all()).expect("a sketch that was just encoded decodes");
         }
         sketch.shrink_to(self.cells / 3);
-        write_node(blocks, &self.entries, self.stats, &sketch, tuning)
+        write_node(blocks, &self.entries, Stats::merge(self.stats), &sketch, tuning)
     }
 }
 
@@ -59,7 +59,7 @@ fn write_node(blocks: &mut BlockWriter, children: &[Entry], stats: Stats, sketch
         first_offset: children[0].first_offset(),
         page_bytes,
         is_leaf: children[0].is_page(),
-        stats: (!stats.0.is_empty() && is_worth(stats.rough_bytes()))
+        stats: (stats.bytes() > 0 && is_worth(stats.bytes() as u64 / 3))
             .then(|| blocks.append(Kind::STATS, |out| stats.encode(out))),
         sketch: is_worth(plane.len() as u64 / 4)
             .then(|| (blocks.append(Kind::SKETCH, |out| put_plane(out, &plane, Packing::Matches)), sketch.shift())),
@@ -73,7 +73,7 @@ fn write_node(blocks: &mut BlockWriter, children: &[Entry], stats: Stats, sketch
     let at = blocks.append(Kind::NODE, |out| put_plane(out, &encode_entries(children.iter()), Packing::Matches));
     Level {
         entries: vec![Entry { at, extent, node: Some(node) }],
-        stats,
+        stats: vec![stats],
         sketches: vec![plane],
         cells: sketch.cell_count(),
         shift: sketch.shift(),
@@ -106,8 +106,9 @@ impl ShelfWriter {
         if sketch.cell_count() > MOST_CELLS {
             sketch.shrink_to(MOST_CELLS * 3 / 4);
         }
-        if self.pages.len() >= tuning.leaf_pages || self.pages.iter().map(Entry::rows).sum::<u64>() >= tuning.leaf_rows
-        {
+        // A range has two edges on every shelf, and there may be dozens of tracks' shelves.
+        let leaf_rows = if matches!(shelf, Shelf::Track(_)) { tuning.leaf_rows / 2 } else { tuning.leaf_rows };
+        if self.pages.len() >= tuning.leaf_pages || self.pages.iter().map(Entry::rows).sum::<u64>() >= leaf_rows {
             self.close_leaf(blocks, tuning);
         }
     }
