@@ -1,0 +1,55 @@
+//! What an empty zone costs the program, in a burst that fits the ring and in a sustained run.
+
+use std::path::Path;
+use std::process::Command;
+
+use kymo_model::{Gap, GapKind};
+use kymo_store::{Reader, Selection, Table};
+
+use crate::process::{Usage, measure, median_of, own, peer};
+use crate::recorder::{capture, record, workload};
+
+const BURST: u64 = 1_000_000;
+const SUSTAINED: u64 = 50_000_000;
+const RUNS: usize = 5;
+
+fn thread_ns(usage: &Usage) -> f64 {
+    usage.figure("thread_ns_per_event").unwrap_or(f64::NAN)
+}
+
+fn waited_ns(file: &Path) -> anyhow::Result<i64> {
+    let (trace, mut waited) = (Reader::open(file)?.trace(), 0);
+    trace.visit_pages(trace.roots(Table::GAPS), &Selection::all(), |gaps: &Vec<Gap>| {
+        waited += gaps.iter().filter(|gap| gap.kind == GapKind::Waited).map(|gap| gap.end - gap.start).sum::<i64>();
+    });
+    Ok(waited)
+}
+
+pub fn run(folder: &Path) -> anyhow::Result<()> {
+    for (name, mode) in [("two clock reads", "clock"), ("kymo, not recording", "flat")] {
+        let mut alone = Command::new(own("kymo-call-tree")?);
+        alone.args(workload(mode, SUSTAINED, 1));
+        println!("{name:28} {:5.1} ns", thread_ns(&median_of(RUNS, thread_ns, |_| measure(&mut alone))?));
+    }
+    let (file, tracy) = (folder.join("flat.kymo"), peer("tracy-capture"));
+    for (zones, threads) in [(BURST, 1), (SUSTAINED, 1), (SUSTAINED, 2)] {
+        let workload = workload("flat", zones, threads);
+        // Start-up outweighs a burst, and CPU time comes in steps of 10 ms.
+        let all_threads = |cpu_s: f64| match zones {
+            BURST => String::new(),
+            _ => format!(", {:5.1} on all threads", cpu_s * 1e9 / zones as f64),
+        };
+        println!("{zones} zones on {threads} threads, in ns a zone:");
+        let recorded = |_| Ok((record("kymo-call-tree", &workload, &file)?, waited_ns(&file)?));
+        let (usage, waited) = median_of(RUNS, |(usage, _)| thread_ns(usage), recorded)?;
+        let (wall, waited) = (usage.figure("wall_ns_per_event")?, waited as f64 / zones as f64);
+        let cpu = all_threads(usage.children_cpu_s);
+        println!("  kymo  {:5.1} on the calling threads{cpu}, {wall:.1} wall, {waited:.1} waiting", thread_ns(&usage));
+        if let Some(tracy) = &tracy {
+            let usage = median_of(RUNS, thread_ns, |_| Ok(capture(tracy, &workload, &folder.join("flat.tracy"))?.0))?;
+            let cpu = all_threads(usage.cpu_s);
+            println!("  Tracy {:5.1} on the calling threads{cpu}, {:.0} MB", thread_ns(&usage), usage.peak_mb);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! Measures kymo beside its peers, on Linux. `docs/performance.md` says how to run it, and what it found.
+//!
+//! kymo's programs are taken from beside this one, and a peer's from `PATH`.
+
+mod client;
+mod process;
+mod queries;
+mod recorder;
+mod synthetic;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+struct Cli {
+    #[command(subcommand)]
+    bench: Bench,
+    /// Keep the traces in this folder, instead of a temporary one
+    #[arg(long, global = true)]
+    keep: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Bench {
+    /// What a zone costs the program
+    Client,
+    /// The recorder's CPU, memory and file, and the time to open the file
+    Recorder {
+        #[arg(default_value_t = 20_000_000)]
+        zones: u64,
+        #[arg(default_value_t = 1)]
+        threads: u64,
+        #[arg(long, default_value_t = 3)]
+        runs: usize,
+    },
+    /// Record very many zones from kymo's client, then time queries
+    Huge {
+        #[arg(default_value_t = 1_000_000_000)]
+        zones: u64,
+        #[arg(default_value_t = 1)]
+        threads: u64,
+    },
+    /// Write a simulated recording of some shape, then time queries
+    Synthetic {
+        shape: synthetic::Shape,
+        /// [default: 8 hours of the trickle, and otherwise 20 million]
+        zones: Option<u64>,
+    },
+    /// Time queries on any trace
+    Queries { file: PathBuf },
+    #[command(hide = true)]
+    Write { shape: synthetic::Shape, zones: u64, file: PathBuf },
+}
+
+fn main() -> anyhow::Result<()> {
+    let Cli { bench, keep } = Cli::parse();
+    let temporary = tempfile::tempdir()?;
+    let folder = keep.as_deref().unwrap_or(temporary.path());
+    match bench {
+        Bench::Client => client::run(folder),
+        Bench::Recorder { zones, threads, runs } => recorder::compare(folder, zones, threads, runs),
+        Bench::Huge { zones, threads } => queries::run(&recorder::record_huge(folder, zones, threads)?),
+        Bench::Synthetic { shape, zones } => queries::run(&synthetic::measure(folder, shape, zones)?),
+        Bench::Queries { file } => queries::run(&file),
+        Bench::Write { shape, zones, file } => synthetic::write(shape, zones, &file),
+    }
+}

@@ -1,0 +1,74 @@
+//! The recorder's CPU, memory and file size on random call trees, beside tracy-capture's.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{anyhow, ensure};
+use kymo_store::Reader;
+
+use crate::process::{Usage, measure, median_of, own, peer};
+
+/// `MODE ZONES THREADS`, as both call-tree programs take them.
+pub fn workload(mode: &str, zones: u64, threads: u64) -> [String; 3] {
+    [mode.to_owned(), zones.to_string(), threads.to_string()]
+}
+
+/// Runs one of the call-tree programs under `kymo record`, and checks that every zone arrived.
+pub fn record(program: &str, workload: &[String; 3], file: &Path) -> anyhow::Result<Usage> {
+    let mut command = Command::new(own("kymo")?);
+    let usage =
+        measure(command.args(["record", "--force", "-o"]).arg(file).arg("--").arg(own(program)?).args(workload))?;
+    let stored: u64 =
+        kymo_analysis::overview(&Reader::open(file)?.trace()).tracks.iter().map(|track| track.zones).sum();
+    ensure!(stored as f64 == usage.figure("events")?, "{stored} zones were stored, but: {}", usage.stdout);
+    Ok(usage)
+}
+
+/// Runs the Tracy program beside tracy-capture, and returns the usage of each.
+pub fn capture(capture: &Path, workload: &[String; 3], file: &Path) -> anyhow::Result<(Usage, Usage)> {
+    let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port().to_string();
+    let mut program = Command::new(own("tracy-call-tree")?);
+    program.args(workload).env("TRACY_PORT", &port).env("TRACY_NO_EXIT", "1");
+    let program = std::thread::spawn(move || measure(&mut program));
+    let recorder = measure(Command::new(capture).args(["-f", "-a", "127.0.0.1", "-p", &port, "-o"]).arg(file))?;
+    Ok((program.join().map_err(|_| anyhow!("the program's watcher panicked"))??, recorder))
+}
+
+pub fn print_recorder(name: &str, usage: &Usage, zones: u64, file: &Path) -> anyhow::Result<()> {
+    let (cpu_ns, bytes) = (usage.cpu_s * 1e9 / zones as f64, file.metadata()?.len() as f64 / zones as f64);
+    let Usage { peak_mb, wall_s, .. } = usage;
+    println!("{name:32} {cpu_ns:6.1} ns CPU a zone {peak_mb:7.0} MB {bytes:6.2} bytes a zone {wall_s:7.1} s");
+    Ok(())
+}
+
+pub fn print_opening(name: &str, runs: usize, command: &mut Command) -> anyhow::Result<()> {
+    let Usage { wall_s, peak_mb, .. } = median_of(runs, |usage: &Usage| usage.wall_s, |_| measure(command))?;
+    println!("{name:32} {:8.1} ms {peak_mb:7.0} MB", wall_s * 1e3);
+    Ok(())
+}
+
+pub fn compare(folder: &Path, zones: u64, threads: u64, runs: usize) -> anyhow::Result<()> {
+    let (workload, cpu) = (workload("tree", zones, threads), |usage: &Usage| usage.cpu_s);
+    let (file, tracy_file) = (folder.join("tree.kymo"), folder.join("tree.tracy"));
+    if let Some(tracy) = peer("tracy-capture") {
+        let usage = median_of(runs, cpu, |_| Ok(capture(&tracy, &workload, &tracy_file)?.1))?;
+        print_recorder("tracy-capture, Tracy client", &usage, zones, &tracy_file)?;
+    }
+    for (name, program) in
+        [("kymo record, kymo client", "kymo-call-tree"), ("kymo record, Tracy client", "tracy-call-tree")]
+    {
+        print_recorder(name, &median_of(runs, cpu, |_| record(program, &workload, &file))?, zones, &file)?;
+    }
+    if let Some(export) = peer("tracy-csvexport").filter(|_| tracy_file.exists()) {
+        print_opening("tracy-csvexport", runs, Command::new(export).arg(&tracy_file))?;
+    }
+    print_opening("kymo stats", 9, Command::new(own("kymo")?).arg("stats").arg(&file))
+}
+
+pub fn record_huge(folder: &Path, zones: u64, threads: u64) -> anyhow::Result<PathBuf> {
+    let file = folder.join("huge.kymo");
+    let usage = record("kymo-call-tree", &workload("tree", zones, threads), &file)?;
+    print_recorder("kymo record, kymo client", &usage, zones, &file)?;
+    Ok(file)
+}

@@ -1,0 +1,116 @@
+//! `record` and `demo`. The instrumented program is the demo's game.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use kymo_model::Ending;
+use kymo_store::{Reader, TraceState};
+use kymo_testkit::{Loaded, Scratch};
+
+use crate::{KYMO, Ran, kymo};
+
+/// A shell in the scratch folder, where `kymo` is this build and `game N` plays for N seconds.
+fn shell(scratch: &Scratch, script: &str) -> Command {
+    let game = scratch.folder.path().join("game");
+    // The game ends when its stdin does, and a FIFO that it also holds open for writing never ends.
+    fs::write(game, "mkfifo in.$$; exec kymo demo --play --seconds=$1 <>in.$$").unwrap();
+    let path = format!("{}:{}", Path::new(KYMO).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).current_dir(scratch.folder.path()).env("PATH", path);
+    shell
+}
+
+fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_done() {
+        assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Starts a script that records, and waits until its trace shows frames.
+fn recording(scratch: &Scratch, script: &str) -> Child {
+    let recorder = shell(scratch, script).stderr(Stdio::null()).spawn().unwrap();
+    wait_until("frames arrive", || Reader::open(&scratch.path).is_ok_and(|r| Loaded::of(r.trace()).frames.len() > 5));
+    recorder
+}
+
+fn signal(process: &Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {}", process.id())]).status().unwrap().success());
+}
+
+#[test]
+fn the_demo_records_a_game_without_anomalies() {
+    let scratch = Scratch::default();
+    assert_eq!(kymo(&["demo", "--no-view", "--seconds", "0.5", "-o"], &scratch.path).status, 0);
+    let loaded = Loaded::open(&scratch.path);
+    assert_eq!(loaded.anomaly_counts(), []);
+    assert!(loaded.catalog().tracks.len() >= 5 && !loaded.points.is_empty() && !loaded.messages.is_empty());
+    assert!(loaded.zones_named("update").len().abs_diff(loaded.frames_of("frame").len()) <= 1);
+}
+
+#[test]
+fn the_commands_status_is_passed_on_and_the_file_says_how_it_ended() {
+    for (script, status, ending) in [("exit 7", 7, Ending::Exited(Some(7))), ("kill -9 $$", 137, Ending::Signalled(9))]
+    {
+        let scratch = Scratch::default();
+        let ran = Ran::of(&mut shell(&scratch, &format!("kymo record -- sh -c 'sh game 0.1; {script}'")));
+        let loaded = Loaded::open(&scratch.path);
+        assert_eq!((ran.status, loaded.catalog().ending.clone()), (status, Some(ending)));
+        assert!(!loaded.zones_named("update").is_empty());
+    }
+}
+
+#[test]
+fn an_old_trace_is_replaced_only_with_force_and_only_once_recording_starts() {
+    let scratch = Scratch::default();
+    fs::write(&scratch.path, "old").unwrap();
+    let run = |arguments: &str| Ran::of(&mut shell(&scratch, &format!("kymo record {arguments}")));
+    assert!(run("-o trace.kymo -- true").err.contains("trace.kymo exists: give --force to replace it"));
+    assert!(run("--force -o trace.kymo -- ./no-such-program").err.contains("cannot run ./no-such-program"));
+    assert!(run("-- true").err.contains("trace-2.kymo: 0 zones"));
+    assert_eq!(fs::read(&scratch.path).unwrap(), b"old");
+    assert!(run("--force -o trace.kymo -- true").err.contains("no events came"));
+    assert_eq!(Loaded::open(&scratch.path).trace.state(), TraceState::Complete);
+    assert_eq!(fs::read_dir(scratch.folder.path()).unwrap().count(), 3);
+}
+
+#[test]
+fn a_time_limit_or_an_interrupt_ends_the_recording_and_the_command() {
+    let (limited, interrupted) = (Scratch::default(), Scratch::default());
+    assert_eq!(Ran::of(&mut shell(&limited, "kymo record --seconds 0.3 -- sh game 600")).status, 0);
+    let mut recorder = recording(&interrupted, "exec kymo record -- sh game 600");
+    assert_eq!(Reader::open(&interrupted.path).unwrap().trace().state(), TraceState::Live);
+    signal(&recorder, "INT");
+    assert!(recorder.wait().unwrap().success());
+    for trace in [limited, interrupted].map(|scratch| Reader::open(&scratch.path).unwrap().trace()) {
+        assert_eq!((trace.state(), trace.catalog().ending.clone()), (TraceState::Complete, Some(Ending::Stopped)));
+    }
+}
+
+#[test]
+fn a_killed_recorder_leaves_a_trace_that_opens_and_the_program_carries_on() {
+    let scratch = Scratch::default();
+    let mut recorder = recording(&scratch, "exec kymo record -- sh -c 'sh game 3 && touch done'");
+    let seen = Loaded::open(&scratch.path).zones.len();
+    recorder.kill().unwrap();
+    recorder.wait().unwrap();
+    assert!(Loaded::open(&scratch.path).zones.len() >= seen);
+    let stats = kymo(&["stats"], &scratch.path);
+    assert!(stats.status == 0 && stats.out.contains("update") && stats.err.contains("file_cut"), "{}", stats.err);
+    wait_until("the game ends", || scratch.folder.path().join("done").exists());
+}
+
+#[test]
+fn a_file_that_cannot_grow_ends_the_recording_and_not_the_program() {
+    let scratch = Scratch::default();
+    let script = "ulimit -S -f 8; kymo record -- sh -c 'ulimit -S -f unlimited; sh game 2 && touch done'";
+    let ran = Ran::of(&mut shell(&scratch, script));
+    assert!(ran.status == 2 && ran.err.contains("cannot write the trace"), "{}", ran.err);
+    assert!(scratch.folder.path().join("done").exists());
+    let loaded = Loaded::open(&scratch.path);
+    assert_eq!(loaded.trace.state(), TraceState::Cut);
+    assert!(!loaded.catalog().sites.is_empty());
+}
