@@ -2,6 +2,7 @@
 //!
 //! Each query walks the store's index, takes a summary wherever one serves, and decodes pages only at its edges.
 
+pub mod family;
 mod lookup;
 mod overview;
 mod stats;

@@ -6,6 +6,8 @@ mod input;
 mod output;
 mod record;
 mod report;
+#[cfg(feature = "sql")]
+mod sql;
 mod stats;
 mod units;
 mod view;
@@ -35,12 +37,17 @@ enum Command {
     Info(info::Args),
     /// Print the statistics of each zone's site
     Stats(stats::Args),
+    /// Run an SQL query over one or more traces
+    #[cfg(feature = "sql")]
+    Sql(sql::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Demo(args) => return demo::run(args),
         Command::Record(args) => return record::run(args),
+        #[cfg(feature = "sql")]
+        Command::Sql(args) => return sql::run(&args),
         Command::View(args) => view::run(&args)?,
         Command::Info(args) => info::run(&args)?,
         Command::Stats(args) => stats::run(&args)?,

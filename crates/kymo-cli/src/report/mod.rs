@@ -38,6 +38,8 @@ pub fn tell(message: std::fmt::Arguments<'_>) {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Datum<'a> {
     Null,
+    #[cfg(feature = "sql")]
+    Bool(bool),
     Text(Cow<'a, str>),
     Int(i128),
     Float(f64),
@@ -57,6 +59,8 @@ impl Datum<'_> {
     fn for_machines(&self) -> Cow<'_, str> {
         match self {
             Datum::Null => "".into(),
+            #[cfg(feature = "sql")]
+            Datum::Bool(value) => value.to_string().into(),
             Datum::Text(text) => text.as_ref().into(),
             Datum::Int(value) | Datum::Time(value) => value.to_string().into(),
             Datum::Duration(ns) => ns.to_string().into(),

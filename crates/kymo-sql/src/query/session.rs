@@ -1,0 +1,122 @@
+//! Sets the engine up for one query. It is given no file formats and no object store, so it has no way to any file.
+
+use std::sync::Arc;
+
+use datafusion::catalog::{CatalogProvider, MemoryCatalogProvider, MemorySchemaProvider, SchemaProvider};
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::config::ConfigOptions;
+use datafusion::error::Result;
+use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::object_store::ObjectStoreUrl;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::execution::{SessionState, SessionStateBuilder, SessionStateDefaults as Defaults};
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::coop::CooperativeExec;
+use datafusion::prelude::SessionConfig;
+use tempfile::TempDir;
+
+use crate::functions::{self, Relations};
+use crate::input::Inputs;
+use crate::scan::Provider;
+use crate::tables::TABLES;
+
+/// With less of the memory limit than this for each thread, sorts have no room to merge what they spill.
+const PARTITION_BYTES: usize = 64 << 20;
+
+/// What one query may use.
+#[derive(Clone)]
+pub struct Resources {
+    memory_limit: usize,
+    /// A query that needs no spilling runs without one.
+    spill_folder: Option<Arc<TempDir>>,
+}
+
+impl Resources {
+    pub fn new(memory_limit: usize) -> Resources {
+        let mut folder = tempfile::Builder::new();
+        folder.prefix("kymo-sql-");
+        #[cfg(unix)]
+        folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        Resources { memory_limit, spill_folder: folder.tempdir().ok().map(Arc::new) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Joins {
+    Hash,
+    SortMerge,
+}
+
+/// The engine stops a cancelled query only where it reads, but a join can give rows for hours without reading any.
+#[derive(Debug)]
+struct InterruptibleJoins;
+
+impl PhysicalOptimizerRule for InterruptibleJoins {
+    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+        let wrap = |step: Arc<dyn ExecutionPlan>| match step.name().ends_with("JoinExec") {
+            true => Ok(Transformed::yes(Arc::new(CooperativeExec::new(step)) as Arc<dyn ExecutionPlan>)),
+            false => Ok(Transformed::no(step)),
+        };
+        Ok(plan.transform_up(wrap)?.data)
+    }
+
+    fn name(&self) -> &str {
+        "interruptible_joins"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+}
+
+fn config(memory_limit: usize, joins: Joins) -> SessionConfig {
+    let mut config =
+        SessionConfig::new().with_default_catalog_and_schema("kymo", "public").with_information_schema(true);
+    let ConfigOptions { catalog, execution, optimizer, sql_parser, .. } = config.options_mut();
+    catalog.create_default_catalog_and_schema = false;
+    sql_parser.collect_spans = true;
+    // The engine plans a sort-merge join only for two partitions or more.
+    execution.target_partitions = execution.target_partitions.min(memory_limit / PARTITION_BYTES).max(2);
+    execution.sort_spill_reservation_bytes = execution.sort_spill_reservation_bytes.min(memory_limit / 32);
+    optimizer.prefer_hash_join = joins == Joins::Hash;
+    // A scan has as many partitions as its size is worth, and takes no filters once it runs.
+    optimizer.enable_round_robin_repartition = false;
+    optimizer.enable_join_dynamic_filter_pushdown = false;
+    config
+}
+
+pub fn new(inputs: &Inputs, resources: &Resources, joins: Joins) -> Result<SessionState> {
+    let spilling =
+        resources.spill_folder.as_ref().map(|folder| DiskManagerMode::Directories(vec![folder.path().into()]));
+    let runtime = RuntimeEnvBuilder::new()
+        .with_memory_pool(Arc::new(FairSpillPool::new(resources.memory_limit)))
+        .with_disk_manager_builder(
+            DiskManagerBuilder::default().with_mode(spilling.unwrap_or(DiskManagerMode::Disabled)),
+        )
+        .build_arc()?;
+    runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
+    let session = SessionStateBuilder::new()
+        .with_config(config(resources.memory_limit, joins))
+        .with_runtime_env(runtime)
+        .with_expr_planners(Defaults::default_expr_planners())
+        .with_relation_planners(vec![Arc::new(Relations(Arc::clone(inputs)))])
+        .with_scalar_functions(
+            Defaults::default_scalar_functions().into_iter().chain(functions::scalars(inputs)).collect(),
+        )
+        .with_aggregate_functions(Defaults::default_aggregate_functions())
+        .with_window_functions(Defaults::default_window_functions())
+        .with_table_function_list(Defaults::default_table_functions())
+        .with_physical_optimizer_rule(Arc::new(InterruptibleJoins))
+        .build();
+
+    let (catalog, schema) = (MemoryCatalogProvider::new(), MemorySchemaProvider::new());
+    for table in TABLES.iter() {
+        schema.register_table(table.name.into(), Arc::new(Provider { table, inputs: Arc::clone(inputs) }))?;
+    }
+    let names = &session.config_options().catalog;
+    catalog.register_schema(&names.default_schema, Arc::new(schema))?;
+    session.catalog_list().register_catalog(names.default_catalog.clone(), Arc::new(catalog));
+    Ok(session)
+}

@@ -1,0 +1,201 @@
+//! Every table, and the columns of all but `zones`. The lists are laid out by hand, a column to a line or two.
+
+use std::sync::Arc;
+
+use kymo_model::{Anomaly, Frame, FrameSetId, Gap, GapKind, Message, PlotId, PlotPoint, TrackId, Value};
+use kymo_store::{Row, Trace};
+
+use super::SqlType::{BigInt, Boolean, Varchar};
+use super::{Batch, Column, Owner, Role, Table, zones};
+use crate::fields;
+
+pub fn all() -> Vec<Table> {
+    let mut tables = vec![traces(), tracks(), zones::table(), frames(), plots(), messages(), gaps()];
+    tables.extend(unfilled());
+    // Last, as reading the others is what finds a file's damage.
+    tables.push(anomalies());
+    tables
+}
+
+pub fn copy(text: impl AsRef<[u8]>, out: &mut Vec<u8>) -> Option<()> {
+    out.extend_from_slice(text.as_ref());
+    Some(())
+}
+
+/// For a table whose key is a track.
+pub fn by_track<B: Batch>(column: Column<Vec<u32>>) -> Column<B> {
+    Column::by(Owner::Key, |catalog| catalog.tracks.len(), column)
+}
+
+pub fn track_id<B: Batch>(description: &'static str) -> Column<B> {
+    by_track(Column::int("track_id", description, |&id: &u32, _| id))
+}
+
+pub fn track_name<B: Batch>() -> Column<B> {
+    by_track(Column::name("track", "That track's name.", |&id, catalog| Some(&catalog.tracks[TrackId(id)].name)))
+}
+
+fn start<R: Row>(name: &'static str, description: &'static str) -> Column<Vec<R>> {
+    Column::int(name, description, |row: &R, _| row.span().start).role(Role::Time)
+}
+
+fn length<R: Row>() -> Column<Vec<R>> {
+    Column::int("dur_ns", "Its length.", |row: &R, _| row.span().duration()).role(Role::Length)
+}
+
+#[rustfmt::skip]
+fn traces() -> Table {
+    type C = Column<Vec<Arc<Trace>>>;
+    Table::listed("traces", "One row a file.", |trace| vec![Arc::clone(trace)], vec![
+        C::int("start_ns", "The time of its first event.", |trace, _| (!trace.span().is_empty()).then(|| trace.span().start)),
+        C::int("dur_ns", "From its first event to its last.", |trace, _| trace.span().duration()),
+        C::int("origin_unix_ns", "Its time 0, from the Unix epoch, if that is known.", |_, catalog| catalog.origin_unix_ns),
+        C::text("ending", "Why its recording stopped.", |_, catalog, out| copy(catalog.ending.as_ref()?.to_string(), out)),
+        C::text("fields", "What its source says of it, as a JSON object that `field` reads.", |_, catalog, out| {
+            fields::write(out, catalog.properties.iter().map(|(key, value)| (key.as_str(), Value::Text(value.as_bytes()))))
+        }),
+    ])
+}
+
+#[rustfmt::skip]
+fn tracks() -> Table {
+    type C = Column<Vec<TrackId>>;
+    let list = |trace: &Arc<Trace>| trace.catalog().tracks.iter().map(|(id, _)| id).collect();
+    Table::listed("tracks", "One row a thread, or other line on which zones nest.", list, vec![
+        C::int("id", "Unique within one trace.", |id, _| id.0),
+        C::name("name", "What it is shown as.", |&id, catalog| Some(&catalog.tracks[id].name)),
+        C::name("kind", "`thread`, `fiber`, `async`, `gpu` or `core`.", |&id, catalog| Some(catalog.tracks[id].kind.as_str())),
+        C::int("pid", "The OS's id of its process.", |&id, catalog| catalog.tracks[id].pid),
+        C::int("tid", "The OS's id of its thread, if it is one.", |&id, catalog| catalog.tracks[id].tid),
+        C::name("process", "Its process's name.", |&id, catalog| Some(catalog.processes.get(&catalog.tracks[id].pid)?)),
+    ])
+}
+
+#[rustfmt::skip]
+fn frames() -> Table {
+    let by_set = |column| Column::by(Owner::Key, |catalog| catalog.frame_sets.len(), column);
+    Table::stored::<Vec<Frame>>("frames", "One row a frame.", vec![
+        by_set(Column::name("name", "Its set's name; `frame` for the unnamed set.",
+            |&id, catalog| Some(&catalog.frame_sets[FrameSetId(id)].name))),
+        Column::int("number", "Its place in its set, from 0.", |frame: &Frame, _| frame.number),
+        start("start_ns", "When it began."),
+        length(),
+        by_set(Column::int("pid", "The OS's id of its process.", |&id, catalog| catalog.frame_sets[FrameSetId(id)].pid)),
+    ])
+}
+
+#[rustfmt::skip]
+fn plots() -> Table {
+    let by_plot = |column| Column::by(Owner::Key, |catalog| catalog.plots.len(), column);
+    Table::stored::<Vec<PlotPoint>>("plots", "One row a value of a plot.", vec![
+        by_plot(Column::name("name", "The plot's name.", |&id, catalog| Some(&catalog.plots[PlotId(id)].name))),
+        start("ts_ns", "When it was reported."),
+        Column::float("value", "The value, which is always finite.", |point: &PlotPoint| point.value),
+        by_plot(Column::int("pid", "The OS's id of its process.", |&id, catalog| catalog.plots[PlotId(id)].pid)),
+    ])
+}
+
+#[rustfmt::skip]
+fn messages() -> Table {
+    type C = Column<Vec<Message>>;
+    Table::stored("messages", "One row a line of the program's log.", vec![
+        start("ts_ns", "When it was sent."),
+        track_id("The track that sent it."),
+        track_name(),
+        C::name("severity", "`trace`, `debug`, `info`, `warning`, `error` or `fatal`.", |message, _| Some(message.severity.as_str())),
+        C::text("text", "What it says.", |message, _, out| copy(&message.text, out)),
+        C::int("stack_id", "The call stack that sent it, in `stacks`.", |message, _| message.stack.map(u32::from)),
+    ])
+}
+
+#[rustfmt::skip]
+fn gaps() -> Table {
+    Table::stored("gaps", "One row a stretch in which the profiler failed a track or held it up.", vec![
+        track_id("The track that was affected."),
+        track_name(),
+        Column::name("kind", "`lost` (its events were) or `waited` (for the recorder).",
+            |gap: &Gap, _| Some(match gap.kind { GapKind::Lost => "lost", GapKind::Waited => "waited" })),
+        start("start_ns", "When it began."),
+        length(),
+    ])
+}
+
+#[rustfmt::skip]
+fn anomalies() -> Table {
+    type C = Column<Vec<Anomaly>>;
+    Table::listed("anomalies", "One row a kind of thing that was dropped, repaired or guessed.", |trace| trace.anomalies(), vec![
+        C::text("kind", "Its name, such as `unfinished_zone`.", |anomaly, _, out| copy(&anomaly.kind, out)),
+        C::int("count", "How often it happened.", |anomaly, _| anomaly.count),
+        C::int("first_ns", "When it first happened.", |anomaly, _| anomaly.first_time).role(Role::Time),
+        C::text("detail", "What happened, and what to do about it.", |anomaly, _, out| copy(anomaly.detail(), out)),
+    ])
+}
+
+#[rustfmt::skip]
+fn unfilled() -> Vec<Table> {
+    vec![
+        Table::empty("events", "One row an instant, or an event with typed fields.", &[
+            ("name", Varchar, "Its name."),
+            ("category", Varchar, "The category that switches it on and off."),
+            ("ts_ns", BigInt, "When it happened."),
+            ("track_id", BigInt, "The track that sent it."),
+            ("fields", Varchar, "Its typed fields, as a JSON object that `field` reads."),
+        ]),
+        Table::empty("flows", "One row an arrow from the zone that caused some work to the zone that did it.", &[
+            ("from_zone_id", BigInt, "The cause."),
+            ("to_zone_id", BigInt, "The effect."),
+        ]),
+        Table::empty("locks", "One row a wait for a lock, with the hold that follows it.", &[
+            ("lock_id", BigInt, "The lock. Unique within one trace."),
+            ("name", Varchar, "The lock's name."),
+            ("track_id", BigInt, "The track that asked for it."),
+            ("shared", Boolean, "Whether others may hold it at the same time."),
+            ("wait_ns", BigInt, "How long the track waited."),
+            ("obtain_ns", BigInt, "When it was obtained; NULL if it never was."),
+            ("hold_ns", BigInt, "How long it was held."),
+        ]),
+        Table::empty("allocations", "One row a block of memory.", &[
+            ("pool", Varchar, "The pool that it came from."),
+            ("address", BigInt, "Its address in that pool."),
+            ("size", BigInt, "Its size in bytes."),
+            ("alloc_ns", BigInt, "When it was allocated."),
+            ("free_ns", BigInt, "When it was freed; NULL if it is live."),
+            ("track_id", BigInt, "The track that allocated it."),
+            ("stack_id", BigInt, "The call stack that allocated it, in `stacks`."),
+            ("free_track_id", BigInt, "The track that freed it."),
+            ("free_stack_id", BigInt, "The call stack that freed it, in `stacks`."),
+        ]),
+        Table::empty("sched", "One row a stay of a thread on a core.", &[
+            ("cpu", BigInt, "The logical CPU."),
+            ("pid", BigInt, "The OS's id of the process."),
+            ("tid", BigInt, "The OS's id of the thread."),
+            ("start_ns", BigInt, "When it was switched in."),
+            ("dur_ns", BigInt, "How long it stayed."),
+            ("end_state", Varchar, "The state that it left in."),
+            ("wait_reason", Varchar, "What it then waited for, in the OS's words."),
+            ("wakeup_ns", BigInt, "When it was woken for this stay."),
+            ("waker_tid", BigInt, "The thread that woke it."),
+        ]),
+        Table::empty("samples", "One row a call stack that was sampled.", &[
+            ("ts_ns", BigInt, "When it was taken."),
+            ("track_id", BigInt, "The sampled thread."),
+            ("stack_id", BigInt, "The stack, in `stacks`."),
+        ]),
+        Table::empty("stacks", "One row a function in a call stack.", &[
+            ("stack_id", BigInt, "The stack. Unique within one trace."),
+            ("depth", BigInt, "Its place in the stack; 0 is innermost."),
+            ("function", Varchar, "The function's name."),
+            ("file", Varchar, "Its source file."),
+            ("line", BigInt, "The line in that file."),
+            ("address", BigInt, "The address in the traced program."),
+        ]),
+        Table::empty("collections", "One row a garbage collection.", &[
+            ("start_ns", BigInt, "When it began."),
+            ("dur_ns", BigInt, "Its length."),
+            ("reason", Varchar, "Why it ran."),
+            ("pause_ns", BigInt, "How long the program was stopped for it, in all."),
+            ("condemned_bytes", BigInt, "How much memory it examined."),
+            ("survived_bytes", BigInt, "How much of that was still in use."),
+        ]),
+    ]
+}
