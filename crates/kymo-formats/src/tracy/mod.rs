@@ -13,6 +13,7 @@ mod decoder;
 mod event;
 mod facts;
 mod handshake;
+pub(crate) mod meaning;
 mod named;
 mod protocol;
 mod queries;
