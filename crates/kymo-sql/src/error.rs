@@ -3,8 +3,12 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
+use datafusion::common::utils::datafusion_strsim::levenshtein;
 use datafusion::error::DataFusionError;
 use datafusion::sql::sqlparser::parser::ParserError;
+
+use crate::FunctionKind;
+use crate::tables::TABLES;
 
 /// A place in a query's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,4 +86,22 @@ impl SqlError {
         };
         SqlError::Query { message: message.split_whitespace().collect::<Vec<_>>().join(" "), position }
     }
+}
+
+fn unknown(kind: &str, name: &str, known: &[&str]) -> DataFusionError {
+    let hint = match known.iter().map(|known| (levenshtein(name, known), known)).min() {
+        Some((distance, nearest)) if distance <= name.len() / 2 => format!("Did you mean '{nearest}'?"),
+        _ => format!("The {kind}s are {}.", known.join(", ")),
+    };
+    DataFusionError::Plan(format!("No {kind} named {name}. {hint}"))
+}
+
+pub fn unknown_table(name: &str) -> DataFusionError {
+    unknown("table", name, &TABLES.iter().map(|table| table.name).collect::<Vec<_>>())
+}
+
+pub fn unknown_table_function(name: &str) -> DataFusionError {
+    let functions = crate::functions();
+    let known = functions.iter().filter(|function| function.kind == FunctionKind::Table);
+    unknown("table function", name, &known.map(|function| function.name.as_str()).collect::<Vec<_>>())
 }

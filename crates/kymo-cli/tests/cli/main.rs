@@ -5,6 +5,8 @@
 #[cfg(target_os = "linux")]
 mod record;
 mod reports;
+#[cfg(feature = "sql")]
+mod sql;
 
 use std::ffi::OsStr;
 use std::process::Command;

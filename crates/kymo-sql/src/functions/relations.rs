@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use datafusion::catalog::{Session, TableProvider};
-use datafusion::common::utils::datafusion_strsim::levenshtein;
 use datafusion::common::{Column, DFSchema, Diagnostic, Span, plan_datafusion_err, plan_err};
 use datafusion::datasource::provider_as_source;
 use datafusion::error::{DataFusionError, Result};
@@ -16,10 +15,11 @@ use datafusion::sql::sqlparser::ast::{self, FunctionArg, FunctionArgExpr, Object
 
 use super::family::{Direction, Family};
 use super::overlaps::Overlaps;
+use crate::error::{unknown_table, unknown_table_function};
 use crate::input::Inputs;
 use crate::query::ensure_read_only;
-use crate::scan::Batches;
-use crate::tables::{TABLES, TRACE};
+use crate::scan::{Batches, Provider};
+use crate::tables::{self, TRACE};
 
 #[derive(Debug)]
 pub struct Relations(pub Inputs);
@@ -87,16 +87,6 @@ fn key_name(argument: &ast::Expr, context: &dyn RelationPlannerContext) -> Resul
     name.ok_or_else(|| plan_datafusion_err!("{argument} is not the name of a column"))
 }
 
-fn unknown_table(name: &str) -> DataFusionError {
-    let names: Vec<&str> = TABLES.iter().map(|table| table.name).collect();
-    match names.iter().map(|known| (levenshtein(name, known), known)).min() {
-        Some((distance, nearest)) if distance <= name.len() / 2 => {
-            plan_datafusion_err!("No table named {name}. Did you mean '{nearest}'?")
-        }
-        _ => plan_datafusion_err!("No table named {name}. The tables are {}.", names.join(", ")),
-    }
-}
-
 impl Relations {
     fn family(
         &self,
@@ -135,16 +125,21 @@ impl Relations {
         context: &mut dyn RelationPlannerContext,
     ) -> Result<Option<LogicalPlan>> {
         let name = context.object_name_to_table_reference(name.clone())?;
-        let Some(given) = given else {
-            let is_known =
-                context.get_cte(&name).is_some() || context.context_provider().get_table_source(name.clone()).is_ok();
-            return if is_known { Ok(None) } else { Err(unknown_table(&name.to_string())) };
-        };
-        let provider: Arc<dyn TableProvider> = match name.table() {
-            "ancestors" => Arc::new(self.family(Direction::Ancestors, &arguments(given)?, context)?),
-            "descendants" => Arc::new(self.family(Direction::Descendants, &arguments(given)?, context)?),
-            "overlaps" => Arc::new(self.overlaps(&arguments(given)?, context)?),
-            _ => return Ok(None),
+        let provider: Arc<dyn TableProvider> = match (name.table(), given) {
+            (_, None) if context.get_cte(&name).is_some() => return Ok(None),
+            (_, None) if context.context_provider().get_table_source(name.clone()).is_ok() => return Ok(None),
+            // The engine has not looked up a table that is named only as an argument.
+            (table, None) => match tables::named(table).filter(|_| name.schema().is_none()) {
+                Some(table) => Arc::new(Provider { table, inputs: Arc::clone(&self.0) }),
+                None => return Err(unknown_table(&name.to_string())),
+            },
+            ("ancestors", Some(given)) => Arc::new(self.family(Direction::Ancestors, &arguments(given)?, context)?),
+            ("descendants", Some(given)) => {
+                Arc::new(self.family(Direction::Descendants, &arguments(given)?, context)?)
+            }
+            ("overlaps", Some(given)) => Arc::new(self.overlaps(&arguments(given)?, context)?),
+            ("range" | "generate_series", Some(_)) => return Ok(None),
+            (other, Some(_)) => return Err(unknown_table_function(other)),
         };
         LogicalPlanBuilder::scan(name, provider_as_source(provider), None)?.build().map(Some)
     }

@@ -1,5 +1,6 @@
 //! Runs a query on the engine's own threads, while the caller waits and watches for a cancellation.
 
+mod memory;
 mod rows;
 mod session;
 mod statement;

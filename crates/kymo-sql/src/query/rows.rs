@@ -1,10 +1,10 @@
 //! A query's result, a page at a time, in types of this crate's own.
 
-use std::sync::Arc;
-
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, RecordBatch, StringViewArray};
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, Decimal128Array, Float64Array, RecordBatch, StringViewArray,
+};
 use datafusion::arrow::compute::{cast, concat_batches};
-use datafusion::arrow::datatypes::{DataType, Decimal128Type, FieldRef, Float64Type, Int64Type};
+use datafusion::arrow::datatypes::{DataType, FieldRef, Int64Type};
 use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
 use datafusion::common::{Column, DFSchema};
 use datafusion::error::Result;
@@ -82,34 +82,46 @@ pub enum Value<'a> {
 /// Some consecutive rows of a result.
 #[derive(Clone, Debug)]
 pub struct Page {
-    /// Each is of a type that [`value`] knows.
-    columns: Vec<ArrayRef>,
+    columns: Vec<Values>,
     rows: usize,
 }
 
-fn simplified(array: &ArrayRef) -> Result<ArrayRef> {
-    let target = match (array.data_type(), sql_type(array.data_type())) {
-        (DataType::UInt64 | DataType::Decimal128(..), SqlType::BigInt) => DataType::Decimal128(38, 0),
-        (other, SqlType::Varchar) if !other.is_string() => {
-            let (formatter, nulls) = (ArrayFormatter::try_new(array, &FormatOptions::new())?, array.logical_nulls());
-            let is_valid = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
-            let texts =
-                (0..array.len()).map(|row| is_valid(row).then(|| formatter.value(row).try_to_string()).transpose());
-            return Ok(Arc::new(texts.collect::<Result<StringViewArray, _>>()?));
-        }
-        (_, sql_type) => sql_type.arrow(),
-    };
-    Ok(cast(array, &target)?)
+#[derive(Clone, Debug)]
+enum Values {
+    Bool(BooleanArray),
+    Int(Decimal128Array),
+    Float(Float64Array),
+    Text(StringViewArray),
 }
 
-fn value(array: &ArrayRef, row: usize) -> Value<'_> {
-    match array.data_type() {
-        _ if array.is_null(row) => Value::Null,
-        DataType::Boolean => Value::Bool(array.as_boolean().value(row)),
-        DataType::Int64 => Value::Int(array.as_primitive::<Int64Type>().value(row).into()),
-        DataType::Decimal128(..) => Value::Int(array.as_primitive::<Decimal128Type>().value(row)),
-        DataType::Float64 => Value::Float(array.as_primitive::<Float64Type>().value(row)),
-        _ => Value::Text(array.as_string_view().value(row)),
+fn formatted(array: &ArrayRef) -> Result<StringViewArray> {
+    let (formatter, nulls) = (ArrayFormatter::try_new(array, &FormatOptions::new())?, array.logical_nulls());
+    let is_valid = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+    (0..array.len()).map(|row| Ok(is_valid(row).then(|| formatter.value(row).try_to_string()).transpose()?)).collect()
+}
+
+impl Values {
+    fn new(array: &ArrayRef) -> Result<Values> {
+        Ok(match sql_type(array.data_type()) {
+            SqlType::Boolean => Values::Bool(array.as_boolean().clone()),
+            SqlType::BigInt => Values::Int(match array.as_primitive_opt::<Int64Type>() {
+                Some(common) => common.unary(i128::from),
+                None => cast(array, &DataType::Decimal128(38, 0))?.as_primitive().clone(),
+            }),
+            SqlType::Double => Values::Float(cast(array, &DataType::Float64)?.as_primitive().clone()),
+            SqlType::Varchar => Values::Text(array.as_string_view_opt().cloned().map_or_else(|| formatted(array), Ok)?),
+        })
+    }
+
+    #[inline]
+    fn get(&self, row: usize) -> Value<'_> {
+        match self {
+            Values::Bool(array) if array.is_valid(row) => Value::Bool(array.value(row)),
+            Values::Int(array) if array.is_valid(row) => Value::Int(array.value(row)),
+            Values::Float(array) if array.is_valid(row) => Value::Float(array.value(row)),
+            Values::Text(array) if array.is_valid(row) => Value::Text(array.value(row)),
+            _ => Value::Null,
+        }
     }
 }
 
@@ -118,7 +130,7 @@ impl Page {
         let Some(first) = batches.first() else { return Ok(None) };
         let batch = concat_batches(first.schema_ref(), batches)?;
         Ok(Some(Page {
-            columns: batch.columns().iter().map(simplified).collect::<Result<_>>()?,
+            columns: batch.columns().iter().map(Values::new).collect::<Result<_>>()?,
             rows: batch.num_rows(),
         }))
     }
@@ -130,7 +142,7 @@ impl Page {
 
     /// The values of one of its rows, a column after another.
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = Value<'_>> {
-        self.columns.iter().map(move |column| value(column, row))
+        self.columns.iter().map(move |column| column.get(row))
     }
 }
 

@@ -7,7 +7,6 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
-use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder, SessionStateDefaults as Defaults};
@@ -17,6 +16,7 @@ use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::prelude::SessionConfig;
 use tempfile::TempDir;
 
+use super::memory::Pool;
 use crate::functions::{self, Relations};
 use crate::input::Inputs;
 use crate::scan::Provider;
@@ -24,6 +24,8 @@ use crate::tables::TABLES;
 
 /// With less of the memory limit than this for each thread, sorts have no room to merge what they spill.
 const PARTITION_BYTES: usize = 64 << 20;
+/// Merging more spilled runs at once takes the memory that the other partitions need to merge theirs.
+const MERGED_RUNS: usize = 16;
 
 /// What one query may use.
 #[derive(Clone)]
@@ -91,10 +93,11 @@ pub fn new(inputs: &Inputs, resources: &Resources, joins: Joins) -> Result<Sessi
     let spilling =
         resources.spill_folder.as_ref().map(|folder| DiskManagerMode::Directories(vec![folder.path().into()]));
     let runtime = RuntimeEnvBuilder::new()
-        .with_memory_pool(Arc::new(FairSpillPool::new(resources.memory_limit)))
+        .with_memory_pool(Arc::new(Pool::new(resources.memory_limit)))
         .with_disk_manager_builder(
             DiskManagerBuilder::default().with_mode(spilling.unwrap_or(DiskManagerMode::Disabled)),
         )
+        .with_max_spill_merge_fan_in(MERGED_RUNS)
         .build_arc()?;
     runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
     let session = SessionStateBuilder::new()

@@ -9,6 +9,7 @@ use datafusion::prelude::SQLOptions;
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::Statement as Sql;
 
+use crate::error::unknown_table;
 use crate::reference;
 use crate::tables::{self, TRACE};
 
@@ -17,7 +18,7 @@ const READ_ONLY: &str = "SQL over a trace is read-only: it takes SELECT, WITH, V
 fn only_reads(statement: &Sql) -> bool {
     match statement {
         Sql::Explain { statement, .. } => only_reads(statement),
-        Sql::Query(_) | Sql::ExplainTable { .. } | Sql::ShowColumns { .. } | Sql::ShowVariable { .. } => true,
+        Sql::Query(_) | Sql::ShowColumns { .. } | Sql::ShowVariable { .. } => true,
         _ => false,
     }
 }
@@ -54,7 +55,9 @@ fn described(statement: &Statement) -> Option<Result<LogicalPlan>> {
             reference::functions().into_iter().map(|it| [it.name, it.usage, it.description]),
         ),
         Sql::ExplainTable { table_name, .. } => {
-            let headings = tables::named(&table_name.0.last()?.as_ident()?.value.to_lowercase())?.headings.iter();
+            let name = table_name.0.last()?.as_ident()?.value.to_lowercase();
+            let Some(table) = tables::named(&name) else { return Some(Err(unknown_table(&name))) };
+            let headings = table.headings.iter();
             listing(
                 ["column_name", "data_type", "description"],
                 headings.map(|it| [it.name, it.sql_type.as_str(), it.description]),

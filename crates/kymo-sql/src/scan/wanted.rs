@@ -103,7 +103,7 @@ impl Wanted {
     /// About how many rows those pages hold.
     pub fn rows_to_read(self: &Arc<Self>, trace: &Arc<Trace>, table: kymo_store::Table) -> u64 {
         let span = Span::new(self.ends_from, self.starts_by);
-        let is_whole = |node: &Entry| self.stretches.is_none() && span.covers(node.span());
+        let is_whole = |node: &Entry| self.stretches.is_none() && self.least_length <= 0 && span.covers(node.span());
         self.entries(trace, table, is_whole).fold(0, |rows, entry| rows.saturating_add(entry.rows()))
     }
 }
