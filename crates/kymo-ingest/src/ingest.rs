@@ -1,13 +1,18 @@
 use std::io;
 use std::path::Path;
 
-use kymo_model::{Anomaly, AnomalyKind, Ending, Note, Site, SiteId, Span, TIME_LIMIT, Time, TrackId};
-use kymo_store::{Definition, Tuning, Writer};
+use kymo_model::{Anomaly, AnomalyKind, Ending, Site, SiteId, Span, TIME_LIMIT, Time, TrackId};
+use kymo_store::{Definition, Row, Tuning, Writer};
 
 use crate::anomalies::Anomalies;
 use crate::frames::Frames;
+use crate::lanes::Lanes;
+use crate::locks::Locks;
+use crate::memory::Heap;
 use crate::names::Names;
 use crate::nesting::Nesting;
+use crate::sched::Scheduler;
+use crate::stacks::Stacks;
 
 /// All tracks together buffer at most this many pages' worth, however many tracks there are.
 const BUFFERED_PAGES: usize = 48;
@@ -19,7 +24,7 @@ pub struct Progress {
     pub zones: u64,
     /// The frames of all sets.
     pub frames: u64,
-    /// The plots' points and the messages.
+    /// The events of all other kinds.
     pub other_events: u64,
     /// Every occurrence of every anomaly.
     pub anomalies: u64,
@@ -43,6 +48,11 @@ pub struct Ingest {
     pub(crate) frames: Frames,
     pub(crate) anomalies: Anomalies,
     pub(crate) tracks: Vec<Nesting>,
+    pub(crate) lanes: Lanes,
+    pub(crate) stacks: Stacks,
+    pub(crate) locks: Locks,
+    pub(crate) heaps: Vec<Heap>,
+    pub(crate) scheduler: Scheduler,
     pub(crate) other_events: u64,
     pub(crate) has_origin: bool,
     /// The tracks that have buffers, so that a flush need not visit the others.
@@ -66,6 +76,11 @@ impl Ingest {
             frames: Frames::default(),
             anomalies: Anomalies::default(),
             tracks: Vec::new(),
+            lanes: Lanes::default(),
+            stacks: Stacks::default(),
+            locks: Locks::default(),
+            heaps: Vec::new(),
+            scheduler: Scheduler::default(),
             other_events: 0,
             has_origin: false,
             active: Vec::new(),
@@ -93,7 +108,8 @@ impl Ingest {
 
     /// Puts everything so far in the file, where a live view and a crash find it.
     pub fn flush(&mut self) -> io::Result<()> {
-        self.hand_over_all();
+        self.store_waiting();
+        self.locks.list_lasting(self.latest, &mut self.writer);
         self.frames.store_all_but(0, &mut self.writer, &mut self.anomalies);
         self.anomalies.store_changes(&mut self.writer);
         self.writer.flush()
@@ -101,7 +117,9 @@ impl Ingest {
 
     /// Ends the trace. Zones that are still open become unfinished.
     pub fn finish(mut self) -> io::Result<Summary> {
-        self.hand_over_all();
+        self.store_waiting();
+        self.locks.finish(self.latest, &mut self.writer, &mut self.anomalies);
+        self.scheduler.finish(self.latest, &mut self.writer);
         for track in (0..self.tracks.len() as u32).map(TrackId) {
             self.abandon_zones(track, self.latest);
         }
@@ -111,6 +129,25 @@ impl Ingest {
         let totals = Progress { bytes: 0, ..self.progress() };
         let anomalies = self.anomalies.all().cloned().collect();
         Ok(Summary { totals: Progress { bytes: self.writer.finish()?, ..totals }, anomalies })
+    }
+
+    fn store_waiting(&mut self) {
+        self.place_intervals();
+        self.hand_over_all();
+        self.heaps.iter_mut().for_each(|heap| heap.flush(&mut self.writer));
+    }
+
+    /// Stores one event's row.
+    pub(crate) fn push(&mut self, row: impl Row) {
+        self.other_events += 1;
+        self.writer.push(row);
+    }
+
+    /// Whether something that is of no use in part can be stored. If not, that is counted.
+    pub(crate) fn is_short_enough(&mut self, bytes: &[u8], subject: &str) -> bool {
+        let is_short = bytes.len() <= kymo_model::zone::MAX_TEXT_BYTES;
+        self.anomalies.add(AnomalyKind::TextTooLong, subject, (!is_short).into(), None, None);
+        is_short
     }
 
     fn hand_over_all(&mut self) {
@@ -145,11 +182,17 @@ impl Ingest {
     }
 
     /// A time that can be stored. For anything but a zone's begin or end, which must also be [in order](Self::in_order).
+    #[inline]
     pub(crate) fn in_range(&mut self, time: Time, track: Option<TrackId>) -> Time {
         if time.unsigned_abs() < TIME_LIMIT.unsigned_abs() {
             self.latest = self.latest.max(time);
             return time;
         }
+        self.replace_time(track)
+    }
+
+    #[cold]
+    fn replace_time(&mut self, track: Option<TrackId>) -> Time {
         let latest =
             self.active.iter().map(|track| self.tracks[track.0 as usize].last_time).fold(self.latest, Time::max);
         let replacement = if latest == 1 - TIME_LIMIT { 0 } else { latest };
@@ -157,8 +200,8 @@ impl Ingest {
         replacement
     }
 
-    pub(crate) fn span_in_range(&mut self, span: Span, track: TrackId) -> Span {
-        let (start, end) = (self.in_range(span.start, Some(track)), self.in_range(span.end, Some(track)));
+    pub(crate) fn span_in_range(&mut self, span: Span, track: Option<TrackId>) -> Span {
+        let (start, end) = (self.in_range(span.start, track), self.in_range(span.end, track));
         Span::new(start, end.max(start))
     }
 
@@ -205,12 +248,14 @@ impl Ingest {
         self.buffered_note_bytes += nesting.buffered_note_bytes() - note_bytes;
     }
 
-    pub(crate) fn annotate_zone(&mut self, track: TrackId, site: Option<SiteId>, note: Note<'_>) {
+    pub(crate) fn annotate_zone(&mut self, track: TrackId, site: Option<SiteId>, encode: impl FnOnce(&mut Vec<u8>)) {
         let nesting = &mut self.tracks[track.0 as usize];
-        let fault = match nesting.find(site) {
-            _ if nesting.dropped_depth > 0 => return,
-            Some(level) if nesting.annotate(level, note) => return,
-            Some(_) => AnomalyKind::TextTooLong,
+        let fault = match nesting.find(site).filter(|_| nesting.dropped_depth == 0) {
+            Some(level) => match nesting.annotate(level, encode) {
+                true => return,
+                false => AnomalyKind::TextTooLong,
+            },
+            None if nesting.dropped_depth > 0 => return,
             None => AnomalyKind::NoteWithoutZone,
         };
         self.anomalies.add(fault, "", 1, Some(track), Some(nesting.last_time).filter(|_| nesting.zones_begun() > 0));

@@ -6,8 +6,14 @@
 mod anomalies;
 mod frames;
 mod ingest;
+mod lanes;
+mod locks;
+mod memory;
 mod names;
 mod nesting;
+mod sched;
 mod sink;
+mod stacks;
+mod system_sink;
 
 pub use ingest::{Ingest, Progress, Summary};

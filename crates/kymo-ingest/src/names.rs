@@ -3,7 +3,10 @@
 use std::collections::hash_map::Entry;
 
 use kymo_model::catalog::MAX_SITES;
-use kymo_model::{FrameSet, FrameSetId, NameId, Plot, PlotId, PlotStyle, Site, SiteId, Track, TrackId, TrackKind};
+use kymo_model::system::Pool;
+use kymo_model::{
+    FrameSet, FrameSetId, LockId, NameId, Plot, PlotId, PlotStyle, PoolId, Site, SiteId, Track, TrackId, TrackKind,
+};
 use kymo_store::{Definition, Writer};
 use rustc_hash::FxHashMap;
 
@@ -40,6 +43,8 @@ pub struct Names {
     plot_ids: PerProcess,
     plots: Vec<Plot>,
     frame_set_ids: PerProcess,
+    pool_ids: PerProcess,
+    lock_count: u32,
 }
 
 impl Names {
@@ -74,6 +79,10 @@ impl Names {
 
     pub fn track_count(&self) -> usize {
         self.tracks.len()
+    }
+
+    pub fn track(&self, id: TrackId) -> &Track {
+        &self.tracks[id.0 as usize]
     }
 
     pub fn add_track(&mut self, writer: &mut Writer, track: Track) -> TrackId {
@@ -128,6 +137,17 @@ impl Names {
         if std::mem::replace(&mut plot.style, style) != style {
             writer.define(Definition::Plot(id, plot.clone()));
         }
+    }
+
+    pub fn pool(&mut self, writer: &mut Writer, pid: u64, name: &str) -> PoolId {
+        PoolId(self.pool_ids.id(pid, name, |id| {
+            writer.define(Definition::Pool(PoolId(id), Pool { name: name.to_owned(), pid }));
+        }))
+    }
+
+    pub fn next_lock(&mut self) -> LockId {
+        self.lock_count += 1;
+        LockId(self.lock_count - 1)
     }
 
     pub fn frame_set(&mut self, writer: &mut Writer, pid: u64, name: &str) -> FrameSetId {

@@ -5,9 +5,9 @@
 //! full page, a flush, a zone that ends out of order, and one that never ends.
 
 use kymo_model::zone::{MAX_DEPTH, MAX_TEXT_BYTES};
-use kymo_model::{Note, SiteId, TIME_LIMIT, Time, TrackId, ZoneId, ZoneStatus};
+use kymo_model::{SiteId, TIME_LIMIT, Time, TrackId, ZoneId, ZoneStatus};
 use kymo_store::Writer;
-use kymo_store::zones::{RunHead, Zone, ZonePage, encode_note};
+use kymo_store::zones::{RunHead, Zone, ZonePage};
 
 const CHAINS: usize = 256;
 /// A place-holder takes a copy of notes up to this size, so that a zone has its label and text while it is open.
@@ -190,10 +190,10 @@ impl Nesting {
         self.stack[level].notes_at as usize..end
     }
 
-    /// Returns whether the note fitted.
-    pub fn annotate(&mut self, level: usize, note: Note<'_>) -> bool {
+    /// Adds the notes that `encode` appends, and returns whether they fitted.
+    pub fn annotate(&mut self, level: usize, encode: impl FnOnce(&mut Vec<u8>)) -> bool {
         let (own, old_len) = (self.notes_of(level), self.notes.len());
-        encode_note(&mut self.notes, note);
+        encode(&mut self.notes);
         let added = self.notes.len() - old_len;
         if own.len() + added > MAX_TEXT_BYTES || self.notes.len() > 4 * MAX_TEXT_BYTES {
             self.notes.truncate(old_len);

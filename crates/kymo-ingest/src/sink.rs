@@ -1,9 +1,11 @@
+use kymo_model::rows::{Crash, FrameImage, Parameter, ParameterKey};
 use kymo_model::zone::MAX_TEXT_BYTES;
 use kymo_model::{
     AnomalyKind, FrameSetId, Gap, GapKind, Message, NameId, Note, PlotId, PlotPoint, PlotStyle, Sink, Site, SiteId,
     Span, Time, Track, TrackId,
 };
 use kymo_store::Definition;
+use kymo_store::zones::encode_note;
 
 use crate::Ingest;
 use crate::frames::Mark;
@@ -31,7 +33,7 @@ impl Ingest {
     }
 
     fn add_gap(&mut self, track: TrackId, span: Span, kind: GapKind, anomaly: AnomalyKind) -> Span {
-        let span = self.span_in_range(span, track);
+        let span = self.span_in_range(span, Some(track));
         self.writer.push(Gap { track, start: span.start, end: span.end, kind });
         self.anomalies.on_track(anomaly, track, span.start);
         span
@@ -64,12 +66,14 @@ impl Sink for Ingest {
     }
 
     fn name_track(&mut self, track: TrackId, name: &str) {
-        self.names.name_track(&mut self.writer, track, name);
+        self.lanes.family(track).for_each(|lane| self.names.name_track(&mut self.writer, lane, name));
     }
 
     fn end_track(&mut self, track: TrackId, time: Time) {
         let time = self.in_range(time, Some(track));
-        self.abandon_zones(track, time);
+        for lane in self.lanes.without_intervals(track) {
+            self.abandon_zones(lane, time);
+        }
         self.names.end_track(track);
     }
 
@@ -116,11 +120,19 @@ impl Sink for Ingest {
     }
 
     fn annotate(&mut self, track: TrackId, note: Note<'_>) {
-        self.annotate_zone(track, None, note);
+        self.annotate_zone(track, None, |out| encode_note(out, note));
     }
 
     fn annotate_site(&mut self, track: TrackId, site: SiteId, note: Note<'_>) {
-        self.annotate_zone(track, Some(site), note);
+        self.annotate_zone(track, Some(site), |out| encode_note(out, note));
+    }
+
+    fn interval(&mut self, track: TrackId, span: Span, site: SiteId, notes: &[Note<'_>]) {
+        self.add_interval(track, span, site, notes);
+    }
+
+    fn free_lane(&mut self, track: TrackId, time: Time) -> Option<TrackId> {
+        self.find_lane(track, time.clamp(Span::ALL.start + 1, Span::ALL.end - 1), None)
     }
 
     fn lost(&mut self, track: TrackId, span: Span, depth: usize) {
@@ -149,6 +161,12 @@ impl Sink for Ingest {
         self.add_mark(set, time, Mark::End);
     }
 
+    fn frame_image(&mut self, image: FrameImage) {
+        if self.is_short_enough(&image.dxt1, "frame images") {
+            self.push(image);
+        }
+    }
+
     fn plot(&mut self, pid: u64, name: &str) -> PlotId {
         self.names.plot(&mut self.writer, pid, name)
     }
@@ -160,8 +178,7 @@ impl Sink for Ingest {
     fn plot_point(&mut self, plot: PlotId, time: Time, value: f64) {
         let time = self.in_range(time, None);
         if value.is_finite() {
-            self.writer.push(PlotPoint { plot, time, value });
-            self.other_events += 1;
+            self.push(PlotPoint { plot, time, value });
         } else {
             self.anomalies.add(AnomalyKind::NonFinitePlotValue, self.names.plot_name(plot), 1, None, Some(time));
         }
@@ -173,8 +190,16 @@ impl Sink for Ingest {
             message.text.truncate(MAX_TEXT_BYTES);
             self.anomalies.on_track(AnomalyKind::TextTooLong, message.track, message.time);
         }
-        self.writer.push(message);
-        self.other_events += 1;
+        self.push(message);
+    }
+
+    fn parameter(&mut self, key: ParameterKey, parameter: Parameter) {
+        self.writer.define(Definition::Parameter(key, parameter));
+    }
+
+    fn crash(&mut self, crash: Crash) {
+        let time = self.in_range(crash.time, Some(crash.track));
+        self.writer.define(Definition::Crash(Crash { time, ..crash }));
     }
 
     fn anomaly(&mut self, kind: AnomalyKind, subject: &str, count: u64, place: Option<(TrackId, Time)>) {

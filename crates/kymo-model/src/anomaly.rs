@@ -33,6 +33,8 @@ macro_rules! anomaly_kinds {
 anomaly_kinds! {
     UnmatchedEnd "unmatched_end" "A zone ended that had not begun, and the end was ignored. Expect this after a late attach; otherwise look for a zone that is ended twice.",
     MisnestedEnd "misnested_end" "A zone ended before one that began inside it. Both keep their own times. End zones in the reverse order of their begins.",
+    OverlappingZones "overlapping_zones" "Zones on one thread overlapped without nesting. All are kept, on extra lanes.",
+    TooManyLanes "too_many_lanes" "More than 1,024 zones on one track overlapped without nesting, and the rest were dropped. Look for spans that are begun and never ended.",
     UnfinishedZone "unfinished_zone" "A zone was still open when its thread or the recording ended, or its end was lost. It is drawn, but left out of statistics.",
     PartialZone "partial_zone" "A zone's begin was lost. It is drawn from the end of the loss, and left out of statistics.",
     NoteWithoutZone "note_without_zone" "Text, a name, a colour or a field came for a zone that was not open, and was dropped. Set them between the zone's begin and its end.",
@@ -43,6 +45,12 @@ anomaly_kinds! {
     TimeOutOfRange "time_out_of_range" "A time lay more than 73 years from the trace's origin, and was replaced by the latest good one. The source's clock or data is faulty.",
     NonFinitePlotValue "non_finite_plot_value" "A plot was given NaN or infinity, and that point was dropped. Look for a division by zero.",
     UnmatchedFrame "unmatched_frame" "A frame ended that had not begun, or began and never ended, and was dropped. Pair each begin of a discontinuous frame with one end.",
+    UnknownFree "unknown_free" "Memory was freed that had not been allocated, and the free was ignored. Expect this after a late attach; otherwise look for a double free, or a free in the wrong pool.",
+    DoubleAllocation "double_allocation" "An address was allocated while it was still live. The older block is taken to end there. Look for a free that is not reported.",
+    UnmatchedLock "unmatched_lock" "A lock was released or marked by a thread that did not hold it, and that was ignored. Expect this after a late attach.",
+    UnreleasedLock "unreleased_lock" "A lock was never released, or a wait for it never ended. It is drawn for as long as it was known to last. If the program hung, look here for a deadlock.",
+    MissedSwitch "missed_switch" "A core's thread changed with no switch reported, so the stay before it ends at a guess. The source dropped scheduling events.",
+    UntimedGpuZone "untimed_gpu_zone" "The GPU never gave the start or the end of a zone, and it was dropped. Expect a few at the end of a recording; otherwise collect GPU times more often.",
     LostEvents "lost_events" "Events were lost before they reached the recorder, and the stretch is drawn as a gap. Give the recorder a core of its own, or record fewer zones.",
     WaitedForRecorder "waited_for_recorder" "A thread waited for the recorder to make room, which lengthened its open zones. Give the recorder a core of its own, or record fewer zones.",
     ReenteredProfiler "reentered_profiler" "An event interrupted another on its own thread, as from a signal handler, and was dropped. Instrument such code less.",
@@ -83,6 +91,11 @@ impl Anomaly {
             first_time: None,
             first_track: None,
         }
+    }
+
+    /// Whether the two are of one kind and subject.
+    pub fn is_like(&self, other: &Anomaly) -> bool {
+        self.kind == other.kind && self.subject == other.subject
     }
 
     /// The subject and the advice, as one line of text.

@@ -8,7 +8,10 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FrameSetId, NameId, PlotId, SiteId, TrackId};
+use crate::code::{Call, Code, MAX_STACK_DEPTH};
+use crate::rows::{Crash, Parameter, ParameterKey};
+use crate::system::{CpuPlace, Lock, OsThread, Pool};
+use crate::{CodeId, FrameSetId, LockId, NameId, PlotId, PoolId, SiteId, StackId, TrackId};
 
 /// The most sites that a trace tells apart. Zones of any further ones share the last.
 pub const MAX_SITES: usize = 1 << 22;
@@ -213,12 +216,28 @@ pub struct Catalog {
     pub sites: Dictionary<SiteId, Site>,
     /// Threads and other tracks.
     pub tracks: Dictionary<TrackId, Track>,
-    /// The keys of fields.
+    /// The keys of fields, and other short words that recur.
     pub names: Dictionary<NameId, String>,
     /// Plots.
     pub plots: Dictionary<PlotId, Plot>,
     /// Frame sets.
     pub frame_sets: Dictionary<FrameSetId, FrameSet>,
+    /// Locks.
+    pub locks: Dictionary<LockId, Lock>,
+    /// Pools of allocations.
+    pub pools: Dictionary<PoolId, Pool>,
+    /// The places that stacks and hardware samples point to.
+    pub code: Dictionary<CodeId, Code>,
+    /// Call stacks.
+    pub stacks: Dictionary<StackId, Call>,
+    /// The threads that scheduling mentions, by their OS ids.
+    pub os_threads: BTreeMap<u64, OsThread>,
+    /// Where each logical CPU sits.
+    pub cpus: BTreeMap<u32, CpuPlace>,
+    /// The settings that programs offer.
+    pub parameters: BTreeMap<ParameterKey, Parameter>,
+    /// The crashes that programs reported.
+    pub crashes: Vec<Crash>,
     /// Each process's name, by pid.
     pub processes: BTreeMap<u64, String>,
     /// Free-form facts, such as `source` or `host`.
@@ -227,4 +246,18 @@ pub struct Catalog {
     pub origin_unix_ns: Option<i64>,
     /// Why the recording stopped, if it has.
     pub ending: Option<Ending>,
+}
+
+impl Catalog {
+    /// The places that a stack passes through, innermost first.
+    pub fn stack(&self, stack: StackId) -> impl Iterator<Item = &Code> {
+        let calls = std::iter::successors(Some(&self.stacks[stack]), |call| call.caller.map(|id| &self.stacks[id]));
+        calls.take(MAX_STACK_DEPTH).map(|call| &self.code[call.code])
+    }
+
+    /// What a lock is shown as.
+    pub fn lock_name(&self, lock: LockId) -> &str {
+        let lock = &self.locks[lock];
+        lock.name.as_ref().unwrap_or(&self.sites[lock.site].name)
+    }
 }

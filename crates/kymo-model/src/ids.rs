@@ -38,11 +38,13 @@ ids! {
     PlotId,
     /// A [`FrameSet`](crate::FrameSet).
     FrameSetId,
-    /// A [`Stack`](crate::system::Stack).
+    /// A call stack, by its innermost [`Call`](crate::code::Call).
     StackId,
+    /// A [`Code`](crate::code::Code).
+    CodeId,
     /// A [`Lock`](crate::system::Lock).
     LockId,
-    /// A named pool of allocations.
+    /// A [`Pool`](crate::system::Pool).
     PoolId,
 }
 

@@ -1,5 +1,7 @@
 //! What a program reports besides zones.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Colour, FrameSetId, NameId, PlotId, SiteId, StackId, Time, TrackId, Value, ZoneId};
 
 /// One frame. In a continuous set it lies between two marks, so N marks make N − 1 frames.
@@ -124,17 +126,6 @@ pub struct Flow {
     pub to: (ZoneId, Time),
 }
 
-/// Where and when the CPU submitted a GPU zone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Submission {
-    /// The zone on the GPU's track.
-    pub zone: ZoneId,
-    /// The track that submitted it.
-    pub track: TrackId,
-    /// When it was submitted.
-    pub time: Time,
-}
-
 /// A picture of one frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FrameImage {
@@ -150,30 +141,39 @@ pub struct FrameImage {
     pub dxt1: Vec<u8>,
 }
 
-/// Named bytes that travel with a trace, such as a source file or machine code.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Blob {
-    /// What sort of content it is.
-    pub kind: NameId,
-    /// What it is called, such as a path.
-    pub name: String,
-    /// The content.
-    pub bytes: Vec<u8>,
+/// How a [`Parameter`] is set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ParameterKind {
+    /// To any integer.
+    Integer,
+    /// To 0 or 1.
+    Switch,
+    /// It has no value: setting it makes the program act.
+    Trigger,
+}
+
+/// Which parameter of which program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ParameterKey {
+    /// The OS's id of its process.
+    pub pid: u64,
+    /// The number that the program knows it by.
+    pub index: u32,
 }
 
 /// A setting of the running program that the viewer can change.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Parameter<'a> {
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
     /// What it is called.
-    pub name: NameId,
-    /// When it took this value.
-    pub time: Time,
-    /// Its value; none for a trigger.
-    pub value: Option<Value<'a>>,
+    pub name: String,
+    /// How it is set.
+    pub kind: ParameterKind,
+    /// Its latest value.
+    pub value: i32,
 }
 
 /// The report of a program that crashed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Crash {
     /// The thread that crashed.
     pub track: TrackId,

@@ -1,5 +1,9 @@
+use crate::code::{Blob, Code, SourceLine};
+use crate::rows::{Crash, FrameImage, Parameter, ParameterKey};
+use crate::system::{Access, CoreStay, CpuPlace, HardwareSample, Lock, MemoryCall, OsThread, Sample, Switch};
 use crate::{
-    AnomalyKind, FrameSetId, Message, NameId, Note, PlotId, PlotStyle, Site, SiteId, Span, Time, Track, TrackId,
+    AnomalyKind, CodeId, FrameSetId, LockId, Message, NameId, Note, PlotId, PlotStyle, PoolId, Site, SiteId, Span,
+    StackId, Time, Track, TrackId,
 };
 
 /// What every decoder writes to.
@@ -7,7 +11,7 @@ use crate::{
 /// A decoder reports what its source says, mistakes included: the sink owns nesting, identity and order, and turns
 /// each mistake into an anomaly. No call can fail. Zones must come in order within one track; nothing else need be in
 /// any order. An id is valid only if this sink gave it out.
-pub trait Sink {
+pub trait Sink: SystemSink {
     /// States a fact about the whole trace, such as its `source`. The last value of a key wins.
     fn property(&mut self, key: &str, value: &str);
     /// States when time 0 was, in nanoseconds since the Unix epoch. The first call wins.
@@ -45,6 +49,13 @@ pub trait Sink {
     /// Adds a note to the track's innermost open zone of `site`, even if others are open inside it.
     fn annotate_site(&mut self, track: TrackId, site: SiteId, note: Note<'_>);
 
+    /// Adds a whole zone to a track that takes no begins and ends, such as a GPU queue. These may come in any order and
+    /// overlap: those given between two flushes are nested by their times, and the rest go on extra lanes.
+    fn interval(&mut self, track: TrackId, span: Span, site: SiteId, notes: &[Note<'_>]);
+    /// The track itself or one of its extra lanes, with nothing on it from `time` on. This is for a zone that need not
+    /// nest with its neighbours: [begin](Sink::begin), annotate and end it there. None if there are too many lanes.
+    fn free_lane(&mut self, track: TrackId, time: Time) -> Option<TrackId>;
+
     /// States that the track's events in `span` were lost, and that `depth` zones were open after it.
     /// Zones open before it become unfinished, and those open after it partial.
     fn lost(&mut self, track: TrackId, span: Span, depth: usize);
@@ -59,6 +70,8 @@ pub trait Sink {
     fn frame_begin(&mut self, set: FrameSetId, time: Time);
     /// Ends a frame of a discontinuous set.
     fn frame_end(&mut self, set: FrameSetId, time: Time);
+    /// Adds a picture of a frame, which need not have ended yet.
+    fn frame_image(&mut self, image: FrameImage);
 
     /// The id of a process's plot.
     fn plot(&mut self, pid: u64, name: &str) -> PlotId;
@@ -69,8 +82,71 @@ pub trait Sink {
 
     /// Adds a message.
     fn message(&mut self, message: Message);
+    /// States a parameter, or its new value.
+    fn parameter(&mut self, key: ParameterKey, parameter: Parameter);
+    /// States that a program crashed.
+    fn crash(&mut self, crash: Crash);
 
     /// Counts `count` occurrences of an anomaly that only the decoder can see.
     /// Each distinct `subject` is counted apart, so subjects must be few.
     fn anomaly(&mut self, kind: AnomalyKind, subject: &str, count: u64, place: Option<(TrackId, Time)>);
+}
+
+/// The half of a [`Sink`] that takes stacks, locks, memory and scheduling.
+///
+/// The events of one lock, one pool, one core or one woken thread must come in the order in which they happened.
+pub trait SystemSink {
+    /// The id of an address in a process, and whether it is new, and so still to be [described](Self::describe_code).
+    fn code(&mut self, pid: u64, address: u64) -> (CodeId, bool);
+    /// Says what an address resolves to.
+    fn describe_code(&mut self, id: CodeId, code: Code);
+    /// The id of a line of a script. Equal lines share one.
+    fn script_code(&mut self, line: &SourceLine) -> CodeId;
+    /// The id of a stack, innermost call first. Equal stacks share one, and an empty one has none.
+    fn stack(&mut self, calls: &[CodeId]) -> Option<StackId>;
+    /// A new id for a stack whose calls will come later, as in a `.tracy` file. It is never another stack's caller.
+    fn reserve_stack(&mut self) -> StackId;
+    /// Describes a reserved stack: it becomes the call at `innermost`, made from the [stack](Self::stack) `caller`.
+    fn define_stack(&mut self, id: StackId, innermost: CodeId, caller: Option<StackId>);
+    /// Embeds a source file or machine code.
+    fn blob(&mut self, blob: Blob);
+    /// Adds a sample.
+    fn sample(&mut self, sample: Sample);
+    /// Adds a hardware sample.
+    fn hardware_sample(&mut self, sample: HardwareSample);
+
+    /// Adds a lock.
+    fn add_lock(&mut self, lock: Lock) -> LockId;
+    /// Describes a lock anew, as when it gets a name.
+    fn describe_lock(&mut self, id: LockId, lock: Lock);
+    /// A track asks for a lock.
+    fn lock_wait(&mut self, lock: LockId, track: TrackId, time: Time, access: Access);
+    /// A track gets a lock, with or without a wait before.
+    fn lock_obtain(&mut self, lock: LockId, track: TrackId, time: Time, access: Access);
+    /// A track releases a lock; with no track, whichever holds it exclusively. This may be stamped just after the next
+    /// holder's obtain.
+    fn lock_release(&mut self, lock: LockId, track: Option<TrackId>, time: Time, access: Access);
+    /// Marks the place at which a track holds a lock, or waits for it.
+    fn lock_mark(&mut self, lock: LockId, track: TrackId, site: SiteId);
+
+    /// The id of a process's pool. The unnamed one is [`Pool::DEFAULT`](crate::system::Pool::DEFAULT).
+    /// Each pool gets a plot of its live bytes.
+    fn pool(&mut self, pid: u64, name: &str) -> PoolId;
+    /// Memory is allocated.
+    fn allocate(&mut self, pool: PoolId, address: u64, size: u64, call: MemoryCall);
+    /// Memory is freed. Freeing address 0, if it is not live, is no mistake.
+    fn free(&mut self, pool: PoolId, address: u64, call: MemoryCall);
+    /// Everything in a pool is freed at once.
+    fn discard(&mut self, pool: PoolId, call: MemoryCall);
+
+    /// States where a logical CPU sits.
+    fn place_cpu(&mut self, cpu: u32, place: CpuPlace);
+    /// Adds to what is known of an OS thread. A part that is none stays as it was.
+    fn describe_os_thread(&mut self, tid: u64, thread: OsThread);
+    /// A core changes threads.
+    fn switch(&mut self, switch: Switch);
+    /// A thread becomes runnable, woken by whichever thread is on `from_cpu`.
+    fn wakeup(&mut self, tid: u64, time: Time, from_cpu: Option<u32>);
+    /// Adds a whole stay, from a source that has already paired its switches.
+    fn stay(&mut self, stay: CoreStay);
 }

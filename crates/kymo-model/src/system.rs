@@ -1,47 +1,74 @@
 //! Locks, memory, scheduling and samples: what a program's zones ran on and waited for.
 
-use crate::ids::{LockId, PoolId};
-use crate::{NameId, SiteId, Span, StackId, Time, TrackId};
+use serde::{Deserialize, Serialize};
 
-/// One function in a call stack. Inlined calls share their caller's address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct StackFrame {
-    /// The address in the traced program; 0 in a script.
-    pub address: u64,
-    /// The function, file and line, once they are resolved.
-    pub site: Option<SiteId>,
-}
-
-/// A call stack, innermost frame first.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Stack(pub Vec<StackFrame>);
+use crate::{CodeId, LockId, NameId, PoolId, SiteId, Span, StackId, Time, TrackId};
 
 /// A mutex or a read-write lock.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lock {
     /// Where it is declared.
     pub site: SiteId,
-    /// This instance's own name.
+    /// This instance's own name, which is shown instead of the site's.
     pub name: Option<String>,
 }
 
+/// How a lock is held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Access {
+    /// By one track alone.
+    Exclusive,
+    /// By any number of readers.
+    Shared,
+}
+
 /// One wait for a lock, and the hold that follows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LockHold {
     /// The lock.
     pub lock: LockId,
     /// The track that asked for it.
     pub track: TrackId,
     /// Whether others may hold it at the same time.
-    pub shared: bool,
+    pub access: Access,
     /// When it was asked for.
     pub asked: Time,
     /// When it was obtained; none if it never was, as in a deadlock.
     pub obtained: Option<Time>,
-    /// When it was released; none if it never was.
-    pub released: Option<Time>,
+    /// When it was released, or else the last moment at which it was known to be held or waited for.
+    pub until: Time,
+    /// Whether its release was seen.
+    pub released: bool,
+    /// The last other track that held it during the wait; none if the wait was uncontended.
+    pub blocker: Option<TrackId>,
     /// The place that the program marked while it held the lock.
     pub mark: Option<SiteId>,
+}
+
+impl LockHold {
+    /// From the asking until it was obtained, or given up on.
+    pub fn wait(&self) -> Span {
+        Span::new(self.asked, self.obtained.unwrap_or(self.until))
+    }
+
+    /// The time for which it was held, if it was obtained.
+    pub fn hold(&self) -> Option<Span> {
+        self.obtained.map(|obtained| Span::new(obtained, self.until))
+    }
+}
+
+/// An allocator, or any other set of addresses that are given out and taken back.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pool {
+    /// Its name, unique within its process.
+    pub name: String,
+    /// The OS's id of its process.
+    pub pid: u64,
+}
+
+impl Pool {
+    /// The name of the pool that an allocation with no pool named belongs to.
+    pub const DEFAULT: &str = "default";
 }
 
 /// When, by whom and from where memory was allocated or freed.
@@ -81,13 +108,13 @@ pub struct AddressLabel {
     pub name: NameId,
 }
 
-/// A thread as the OS knows it, whether or not it has a track.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What is known of an OS thread id, whether or not the thread has a track.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OsThread {
     /// Its process.
-    pub pid: u64,
-    /// Its own id.
-    pub tid: u64,
+    pub pid: Option<u64>,
+    /// Its name.
+    pub name: Option<String>,
 }
 
 /// The state in which a thread left a core.
@@ -102,13 +129,43 @@ pub enum ThreadState {
     Unknown,
 }
 
+impl ThreadState {
+    /// Every state. `state as usize` indexes it.
+    pub const ALL: [ThreadState; 6] = {
+        use ThreadState::*;
+        [Runnable, Sleeping, Uninterruptible, Stopped, Dead, Unknown]
+    };
+
+    /// The word for it in reports and SQL.
+    pub fn as_str(self) -> &'static str {
+        ["runnable", "sleeping", "uninterruptible", "stopped", "dead", "unknown"][self as usize]
+    }
+}
+
+/// A core's change from one thread to another. Threads go by their OS ids, and none is an idle core.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Switch {
+    /// The logical CPU.
+    pub cpu: u32,
+    /// When.
+    pub time: Time,
+    /// The thread that leaves.
+    pub from: Option<u64>,
+    /// The state that it leaves in.
+    pub state: ThreadState,
+    /// What it then waits for, in the OS's words.
+    pub wait_reason: Option<NameId>,
+    /// The thread that comes.
+    pub to: Option<u64>,
+}
+
 /// The moment at which a blocked thread became runnable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Wakeup {
     /// When.
     pub time: Time,
-    /// The thread that woke it, if a thread did.
-    pub waker: Option<OsThread>,
+    /// The OS's id of the thread that woke it, if a thread did.
+    pub waker: Option<u64>,
 }
 
 /// One stay of a thread on a core.
@@ -116,8 +173,8 @@ pub struct Wakeup {
 pub struct CoreStay {
     /// The logical CPU.
     pub cpu: u32,
-    /// The thread.
-    pub thread: OsThread,
+    /// The OS's id of the thread.
+    pub tid: u64,
     /// From its switch in to its switch out.
     pub span: Span,
     /// The state that it left in.
@@ -129,10 +186,9 @@ pub struct CoreStay {
 }
 
 /// Where a logical CPU sits in the machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct CpuPlace {
-    pub cpu: u32,
     pub package: u32,
     pub die: u32,
     pub core: u32,
@@ -158,8 +214,8 @@ pub struct HardwareSample {
     pub counter: NameId,
     /// When it overflowed.
     pub time: Time,
-    /// The instruction's address.
-    pub address: u64,
+    /// The instruction.
+    pub code: CodeId,
 }
 
 /// One garbage collection.

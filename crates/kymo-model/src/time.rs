@@ -69,6 +69,11 @@ impl Span {
         Span { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
+    /// The same stretch, this much later.
+    pub fn moved(self, by: Time) -> Span {
+        Span { start: self.start.saturating_add(by), end: self.end.saturating_add(by) }
+    }
+
     /// The time that both share.
     #[inline]
     pub fn intersection(self, other: Span) -> Span {

@@ -1,6 +1,6 @@
 //! A zone is a stretch of time on one track, with a [`Site`](crate::Site). Zones on a track nest.
 
-use crate::{Colour, NameId, StackId, Value};
+use crate::{Colour, NameId, StackId, Time, TrackId, Value};
 
 /// Zones nest at most this deep. Deeper ones are counted as an anomaly and left out.
 pub const MAX_DEPTH: usize = 65_535;
@@ -33,4 +33,6 @@ pub enum Note<'a> {
     Field(NameId, Value<'a>),
     /// The call stack at its begin.
     Stack(StackId),
+    /// Of a GPU zone: the track that submitted it, and when.
+    Submitted(TrackId, Time),
 }

@@ -1,10 +1,10 @@
 //! A checkpoint holds all that a reader needs of the blocks before it, so opening reads only what follows the last.
 
-use kymo_model::Anomaly;
 use serde::{Deserialize, Serialize};
 
 use crate::block::BlockRef;
 use crate::bytes::{Cursor, Decoded, Put};
+use crate::definition::Status;
 use crate::index::{Entry, decode_entries, encode_entries};
 use crate::page::Codec;
 use crate::planes::{Packing, Planes, put_plane};
@@ -23,7 +23,7 @@ pub struct Checkpoint {
     pub head: Head,
     /// The nodes and pages that have no parent yet.
     pub roots: Vec<Entry>,
-    pub anomalies: Vec<Anomaly>,
+    pub status: Status,
     pub open: OpenZones,
 }
 
@@ -31,17 +31,16 @@ pub fn encode<'a>(
     out: &mut Vec<u8>,
     head: &Head,
     roots: impl Iterator<Item = &'a Entry>,
-    anomalies: &[Anomaly],
+    status: &Status,
     open: &OpenZones,
 ) {
     let open = open.page(None);
-    let (mut anomaly_plane, mut open_plane) = (Vec::new(), Vec::new());
-    anomaly_plane.put_value(&anomalies);
+    let mut open_plane = Vec::new();
     open_plane.put_uint(open.zones().len() as u64);
     open.encode(&mut open_plane);
     out.put_value(head);
     put_plane(out, &encode_entries(roots), Packing::Matches);
-    put_plane(out, &anomaly_plane, Packing::Matches);
+    put_plane(out, &status.encode(), Packing::Matches);
     put_plane(out, &open_plane, Packing::Raw);
 }
 
@@ -55,5 +54,5 @@ pub fn decode(payload: &[u8]) -> Decoded<Checkpoint> {
     let rows = open_plane.small()?;
     page.decode(Planes::default().unpack(open_plane)?, rows)?;
     open.add_continued(&page);
-    Ok(Checkpoint { head, roots: decode_entries(planes.get(0))?, anomalies: Cursor(planes.get(1)).value()?, open })
+    Ok(Checkpoint { head, roots: decode_entries(planes.get(0))?, status: Status::decode(planes.get(1)), open })
 }

@@ -1,9 +1,10 @@
 //! The catalog, as a log of definitions in which the last one wins.
 
-use std::sync::Arc;
-
 use kymo_model::catalog::Dictionary;
-use kymo_model::{Anomaly, Catalog, Ending, FrameSet, FrameSetId, NameId, Plot, PlotId, Site, SiteId, Track, TrackId};
+use kymo_model::code::{Call, Code};
+use kymo_model::rows::{Crash, Parameter, ParameterKey};
+use kymo_model::system::{CpuPlace, Lock, LockHold, OsThread, Pool};
+use kymo_model::*;
 use serde::{Deserialize, Serialize};
 
 use crate::block::{BlockRef, BlockWriter, Kind};
@@ -25,6 +26,52 @@ pub enum Definition {
     Ending(Ending),
     /// Replaces the anomaly of the same kind and subject.
     Anomaly(Anomaly),
+    /// Replaces the list of waits and holds that have no row yet, so that a live or cut trace shows a deadlock.
+    OpenLocks(Vec<LockHold>),
+    Lock(LockId, Lock),
+    Pool(PoolId, Pool),
+    Code(CodeId, Code),
+    Stack(StackId, Call),
+    /// Adds to what is known: a part that is none stays as it was.
+    OsThread(u64, OsThread),
+    Cpu(u32, CpuPlace),
+    Parameter(ParameterKey, Parameter),
+    Crash(Crash),
+}
+
+/// What is redefined over and over. Each checkpoint holds all of it, so the chain of definitions need not.
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub anomalies: Vec<Anomaly>,
+    pub open_locks: Vec<LockHold>,
+}
+
+impl Status {
+    /// Gives the definition back if it belongs to the catalog instead.
+    pub fn absorb(&mut self, definition: Definition) -> Option<Definition> {
+        match definition {
+            Definition::Anomaly(anomaly) => match self.anomalies.iter_mut().find(|old| old.is_like(&anomaly)) {
+                Some(old) => *old = anomaly,
+                None => self.anomalies.push(anomaly),
+            },
+            Definition::OpenLocks(holds) => self.open_locks = holds,
+            other => return Some(other),
+        }
+        None
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        let mut plane = Vec::new();
+        self.anomalies.iter().for_each(|anomaly| plane.put_value(&Definition::Anomaly(anomaly.clone())));
+        plane.put_value(&Definition::OpenLocks(self.open_locks.clone()));
+        plane
+    }
+
+    pub fn decode(plane: &[u8]) -> Status {
+        let mut status = Status::default();
+        decode(plane).for_each(|definition| drop(status.absorb(definition)));
+        status
+    }
 }
 
 /// Ids come nearly in order, so one far ahead is damage, and must not size a table.
@@ -34,30 +81,62 @@ fn define<Id: From<u32> + Into<u32> + Copy, T: Default>(dictionary: &mut Diction
     }
 }
 
-pub fn replace_anomaly(anomalies: &mut Vec<Anomaly>, anomaly: Anomaly) {
-    match anomalies.iter_mut().find(|old| old.kind == anomaly.kind && old.subject == anomaly.subject) {
-        Some(old) => *old = anomaly,
-        None => anomalies.push(anomaly),
+impl Definition {
+    pub(crate) fn apply(self, catalog: &mut Catalog) {
+        match self {
+            Definition::Site(id, site) => define(&mut catalog.sites, id, site),
+            Definition::Track(id, track) => define(&mut catalog.tracks, id, track),
+            Definition::Name(id, name) => define(&mut catalog.names, id, name),
+            Definition::Plot(id, plot) => define(&mut catalog.plots, id, plot),
+            Definition::FrameSet(id, set) => define(&mut catalog.frame_sets, id, set),
+            Definition::Lock(id, lock) => define(&mut catalog.locks, id, lock),
+            Definition::Pool(id, pool) => define(&mut catalog.pools, id, pool),
+            Definition::Code(id, code) => define(&mut catalog.code, id, code),
+            Definition::Stack(id, call) => define(&mut catalog.stacks, id, call),
+            Definition::Process(pid, name) => drop(catalog.processes.insert(pid, name)),
+            Definition::Property(key, value) => drop(catalog.properties.insert(key, value)),
+            Definition::Origin(unix_ns) => catalog.origin_unix_ns = Some(unix_ns),
+            Definition::Ending(ending) => catalog.ending = Some(ending),
+            Definition::OsThread(tid, OsThread { pid, name }) => {
+                let known = catalog.os_threads.entry(tid).or_default();
+                *known = OsThread { pid: pid.or(known.pid), name: name.or(known.name.take()) };
+            }
+            Definition::Cpu(cpu, place) => catalog.cpus.extend([(cpu, place)]),
+            Definition::Parameter(key, parameter) => drop(catalog.parameters.insert(key, parameter)),
+            // A damaged file is read through, and then each definition comes twice.
+            Definition::Crash(crash) if !catalog.crashes.contains(&crash) => catalog.crashes.push(crash),
+            Definition::Crash(_) | Definition::Anomaly(_) | Definition::OpenLocks(_) => {}
+        }
     }
 }
 
-impl Definition {
-    /// The catalog is copied only if it changes while a snapshot shares it.
-    pub(crate) fn apply(self, catalog: &mut Arc<Catalog>, anomalies: &mut Vec<Anomaly>) {
-        let edit = Arc::make_mut;
-        match self {
-            Definition::Site(id, site) => define(&mut edit(catalog).sites, id, site),
-            Definition::Track(id, track) => define(&mut edit(catalog).tracks, id, track),
-            Definition::Name(id, name) => define(&mut edit(catalog).names, id, name),
-            Definition::Plot(id, plot) => define(&mut edit(catalog).plots, id, plot),
-            Definition::FrameSet(id, set) => define(&mut edit(catalog).frame_sets, id, set),
-            Definition::Process(pid, name) => drop(edit(catalog).processes.insert(pid, name)),
-            Definition::Property(key, value) => drop(edit(catalog).properties.insert(key, value)),
-            Definition::Origin(unix_ns) => edit(catalog).origin_unix_ns = Some(unix_ns),
-            Definition::Ending(ending) => edit(catalog).ending = Some(ending),
-            Definition::Anomaly(anomaly) => replace_anomaly(anomalies, anomaly),
-        }
+/// The definitions that make a catalog.
+pub fn definitions_of(catalog: &Catalog) -> impl Iterator<Item = Definition> {
+    fn all<'a, Id, T: Clone + 'a>(
+        entries: impl Iterator<Item = (Id, &'a T)>,
+        define: fn(Id, T) -> Definition,
+    ) -> impl Iterator<Item = Definition> {
+        entries.map(move |(id, value)| define(id, value.clone()))
     }
+    itertools::chain!(
+        all(catalog.sites.iter(), Definition::Site),
+        all(catalog.tracks.iter(), Definition::Track),
+        all(catalog.names.iter(), Definition::Name),
+        all(catalog.plots.iter(), Definition::Plot),
+        all(catalog.frame_sets.iter(), Definition::FrameSet),
+        all(catalog.locks.iter(), Definition::Lock),
+        all(catalog.pools.iter(), Definition::Pool),
+        all(catalog.code.iter(), Definition::Code),
+        all(catalog.stacks.iter(), Definition::Stack),
+        all(catalog.processes.iter(), |pid, name| Definition::Process(*pid, name)),
+        all(catalog.properties.iter(), |key, value| Definition::Property(key.clone(), value)),
+        all(catalog.os_threads.iter(), |tid, thread| Definition::OsThread(*tid, thread)),
+        all(catalog.cpus.iter(), |cpu, place| Definition::Cpu(*cpu, place)),
+        all(catalog.parameters.iter(), |key, parameter| Definition::Parameter(*key, parameter)),
+        catalog.crashes.iter().cloned().map(Definition::Crash),
+        catalog.origin_unix_ns.map(Definition::Origin),
+        catalog.ending.clone().map(Definition::Ending),
+    )
 }
 
 /// Writes encoded definitions. A checkpoint's copy links to the copy before it.
@@ -68,18 +147,14 @@ pub fn write_block(blocks: &mut BlockWriter, previous: Option<BlockRef>, definit
     })
 }
 
-/// The link and the definitions of a block.
-pub fn read_block(payload: &[u8]) -> Decoded<(Option<BlockRef>, Vec<Definition>)> {
+/// The link and the encoded definitions of a block.
+pub fn read_block(payload: &[u8]) -> Decoded<(Option<BlockRef>, Vec<u8>)> {
     let mut payload = Cursor(payload);
     let previous = payload.value()?;
-    Ok((previous, decode(Planes::default().unpack(payload)?.get(0))?))
+    Ok((previous, Planes::default().unpack(payload)?.get(0).to_vec()))
 }
 
-fn decode(plane: &[u8]) -> Decoded<Vec<Definition>> {
+pub fn decode(plane: &[u8]) -> impl Iterator<Item = Definition> {
     let mut cursor = Cursor(plane);
-    let mut definitions = Vec::new();
-    while !cursor.is_empty() {
-        definitions.extend(postcard::from_bytes::<Definition>(cursor.bytes()?).ok());
-    }
-    Ok(definitions)
+    std::iter::from_fn(move || cursor.bytes().ok()).filter_map(|bytes| postcard::from_bytes(bytes).ok())
 }

@@ -8,7 +8,7 @@ use crate::bytes::{Cursor, Decoded, Put};
 use crate::keys::KeySet;
 
 /// A kind of row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Table(u8);
 
 #[allow(missing_docs)]
@@ -18,10 +18,23 @@ impl Table {
     pub const PLOTS: Table = Table(2);
     pub const MESSAGES: Table = Table(3);
     pub const GAPS: Table = Table(4);
+    pub const LOCKS: Table = Table(5);
+    pub const ALLOCATIONS: Table = Table(6);
+    pub const LONG_ALLOCATIONS: Table = Table(7);
+    pub const STAYS: Table = Table(8);
+    pub const SAMPLES: Table = Table(9);
+    pub const HARDWARE_SAMPLES: Table = Table(10);
+    pub const FRAME_IMAGES: Table = Table(11);
+    pub const BLOBS: Table = Table(12);
+
+    /// Whether its rows' spans are times. An image's is its frame's number, and a blob's is 0.
+    pub fn is_timed(self) -> bool {
+        self != Table::FRAME_IMAGES && self != Table::BLOBS
+    }
 }
 
 /// A series of one table's pages, which are summarised together because they come in about the order of time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Shelf {
     /// The rows of every key that has no shelf of its own.
     Shared,
@@ -96,6 +109,11 @@ impl Entry {
     /// The [shift](crate::summary::Sketch::shift) of its sketch, if one is stored.
     pub fn sketch_shift(&self) -> Option<u8> {
         self.node.as_ref()?.sketch.map(|(_, shift)| shift)
+    }
+
+    /// Whether it stands for the rows that are still open, which no block holds.
+    pub(crate) fn is_in_memory(&self) -> bool {
+        self.at == BlockRef::default()
     }
 
     pub(crate) fn first_offset(&self) -> u64 {

@@ -6,6 +6,7 @@
 mod block;
 mod bytes;
 mod checkpoint;
+mod copy;
 mod definition;
 mod index;
 mod keys;
@@ -13,17 +14,19 @@ mod os;
 mod page;
 mod planes;
 mod read;
+mod renumber;
 mod rows;
 pub mod summary;
 mod write;
 pub mod zones;
 
 pub use block::{FORMAT_VERSION, MAGIC};
+pub use copy::{clock_offsets, copy};
 pub use definition::Definition;
 pub use index::{Entry, Selection, Table};
 pub use keys::KeySet;
 pub use page::Page;
 pub use read::{Reader, StoreError, Trace, TraceState, Walk};
-pub use rows::{Row, RowBuffers};
+pub use rows::{LongAllocation, Row};
 pub use summary::{Cell, Lane, Style};
 pub use write::{Tuning, Writer};

@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kymo_ingest::Ingest;
+use kymo_model::code::Blob;
+use kymo_model::rows::FrameImage;
+use kymo_model::system::{Allocation, CoreStay, HardwareSample, LockHold, Sample};
 use kymo_model::{
-    Anomaly, Catalog, Colour, Frame, Gap, Message, PlotPoint, Sink, Site, SiteId, Time, ZoneId, ZoneStatus,
+    Anomaly, Catalog, Colour, Frame, Gap, Message, PlotPoint, Sink, Site, SiteId, StackId, Time, TrackId, ZoneId,
+    ZoneStatus,
 };
 use kymo_store::zones::ZonePage;
-use kymo_store::{Reader, Row, Selection, Table, Trace};
+use kymo_store::{LongAllocation, Reader, Row, Selection, Table, Trace};
 
 /// A zone with its names looked up.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +37,8 @@ pub struct LoadedZone {
     pub colour: Option<Colour>,
     /// Each field's key, and its value as text.
     pub fields: Vec<(String, String)>,
+    pub stack: Option<StackId>,
+    pub submitted: Option<(TrackId, Time)>,
 }
 
 /// Everything in a trace. Zones are in the order of their ids, and other rows by key and time.
@@ -43,10 +49,18 @@ pub struct Loaded {
     pub points: Vec<PlotPoint>,
     pub messages: Vec<Message>,
     pub gaps: Vec<Gap>,
+    pub locks: Vec<LockHold>,
+    /// Freed and live ones alike.
+    pub allocations: Vec<Allocation>,
+    pub stays: Vec<CoreStay>,
+    pub samples: Vec<Sample>,
+    pub hardware_samples: Vec<HardwareSample>,
+    pub images: Vec<FrameImage>,
+    pub blobs: Vec<Blob>,
     pub anomalies: Vec<Anomaly>,
 }
 
-fn rows<R: Row + Clone>(trace: &Trace) -> Vec<R> {
+fn rows<R: Row>(trace: &Trace) -> Vec<R> {
     let mut rows = Vec::new();
     trace.visit_pages(trace.roots(R::TABLE), &Selection::all(), |page: &Vec<R>| rows.extend_from_slice(page));
     rows.sort_by_key(|row| (row.key(), row.span().start));
@@ -76,6 +90,8 @@ fn zones(trace: &Trace) -> Vec<LoadedZone> {
                     label: notes.label().map(|label| String::from_utf8_lossy(label).into_owned()),
                     text: notes.text(),
                     colour: notes.colour(),
+                    stack: notes.stack(),
+                    submitted: notes.submitted(),
                     fields: fields.map(|(key, value)| (catalog.names[key].clone(), value.to_string())).collect(),
                 }
             }));
@@ -91,9 +107,30 @@ impl Loaded {
     }
 
     pub fn of(trace: Arc<Trace>) -> Loaded {
-        let (zones, frames, points) = (zones(&trace), rows(&trace), rows(&trace));
-        let (messages, gaps) = (rows(&trace), rows(&trace));
-        Loaded { zones, frames, points, messages, gaps, anomalies: trace.anomalies(), trace }
+        let long = rows(&trace).into_iter().filter_map(|LongAllocation(long)| long.freed.map(|_| long));
+        let mut allocations: Vec<Allocation> = long.chain(rows(&trace)).chain(trace.live_allocations()).collect();
+        allocations.sort_by_key(|allocation| (allocation.pool, allocation.allocated.time, allocation.address));
+        Loaded {
+            zones: zones(&trace),
+            frames: rows(&trace),
+            points: rows(&trace),
+            messages: rows(&trace),
+            gaps: rows(&trace),
+            locks: rows(&trace),
+            allocations,
+            stays: rows(&trace),
+            samples: rows(&trace),
+            hardware_samples: rows(&trace),
+            images: rows(&trace),
+            blobs: rows(&trace),
+            anomalies: trace.anomalies(),
+            trace,
+        }
+    }
+
+    /// The functions of a stack, innermost first, with inlined ones.
+    pub fn functions(&self, stack: StackId) -> Vec<&str> {
+        self.catalog().stack(stack).flat_map(|code| &code.lines).map(|line| line.function.as_str()).collect()
     }
 
     pub fn catalog(&self) -> &Catalog {

@@ -54,6 +54,7 @@ pub fn tiny() -> Tuning {
         least_cells: 4,
         least_summary_gain: 0,
         checkpoint_bytes: 3000,
+        background: false,
     }
 }
 
@@ -95,7 +96,8 @@ impl Thread {
 
 /// Runs a program, and calls `flushed` with the model so far after each flush. The trace is left unfinished.
 pub fn run(program: &Program, origin: Time, scratch: &Scratch, mut flushed: impl FnMut(&Model)) -> (Ingest, Model) {
-    let mut sink = Ingest::create_tuned(&scratch.path, tiny()).unwrap();
+    let mut sink =
+        Ingest::create_tuned(&scratch.path, Tuning { background: program.len() % 2 == 1, ..tiny() }).unwrap();
     let mut threads: Vec<Thread> = (0..TRACKS).map(|_| Thread { now: origin, ..Thread::default() }).collect();
     (0..TRACKS).for_each(|track| assert_eq!(sink.thread(1, track.into()).0, track));
     (0..SITES).for_each(|id| assert_eq!(site(&mut sink, &format!("site {id}")).0, id));
@@ -128,6 +130,8 @@ pub fn run(program: &Program, origin: Time, scratch: &Scratch, mut flushed: impl
                     text: None,
                     colour: None,
                     fields: Vec::new(),
+                    stack: None,
+                    submitted: None,
                 });
                 thread.open.push(thread.zones.len() - 1);
             }

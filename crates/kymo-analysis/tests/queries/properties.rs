@@ -3,11 +3,11 @@ use std::collections::BTreeMap;
 use kymo_analysis::timeline::{self, Detail, Picture, Viewport};
 use kymo_analysis::{StatsQuery, messages_in, overview, stats, zone_at};
 use kymo_model::*;
-use kymo_store::{Reader, TraceState};
+use kymo_store::{Reader, Row, TraceState, Writer};
 use kymo_testkit::{Loaded, LoadedZone, Scratch};
 use proptest::prelude::*;
 
-use crate::model::{Model, PLOTS, TRACKS, program, run, settled};
+use crate::model::{Model, PLOTS, TRACKS, program, run, settled, tiny};
 
 fn check_rows(loaded: &Loaded, model: &Model) {
     assert_eq!(loaded.zones.len(), model.zones.len());
@@ -188,7 +188,28 @@ proptest! {
     }
 
     #[test]
-    fn so_does_one_that_grows_and_is_then_killed(program in program(0..1200), origin in origin(), probes in probes()) {
+    fn a_cut_keeps_whole_all_that_overlaps_it(program in program(1..1500), probes in probes()) {
+        let (scratch, cut) = (Scratch::default(), Scratch::default());
+        run(&program, 0, &scratch, |_| {}).0.finish().unwrap();
+        let whole = Loaded::open(&scratch.path);
+        let ends = [0, 1].map(|end| whole.zones.get(probes[end].0.index(whole.zones.len() + 1)).map_or(0, |z| z.start));
+        let span = Span::new(ends[0].min(ends[1]), ends[0].max(ends[1]));
+        let mut writer = Writer::create(&cut.path, tiny()).unwrap();
+        kymo_store::copy(&[(whole.trace.clone(), 0)], span, &mut writer);
+        writer.finish().unwrap();
+        let Loaded { mut zones, mut points, mut messages, mut frames, .. } = whole;
+        zones.retain(|zone| span.overlaps(Span::new(zone.start, zone.end)));
+        frames.retain(|frame| span.overlaps(frame.span()));
+        points.retain(|point| span.contains(point.time));
+        messages.retain(|message| span.contains(message.time));
+        let loaded = Loaded::open(&cut.path);
+        assert_eq!(loaded.zones, zones);
+        check_rows(&loaded, &Model { zones, points, messages, frames });
+        check_queries(&loaded, &probes);
+    }
+
+    #[test]
+    fn one_that_grows_and_is_then_killed_answers_as_the_model_does(program in program(0..1200), origin in origin(), probes in probes()) {
         let (scratch, mut follower) = (Scratch::default(), None::<Reader>);
         let (mut ingest, model) = run(&program, origin, &scratch, |model| {
             let follower = follower.get_or_insert_with(|| Reader::open(&scratch.path).unwrap());

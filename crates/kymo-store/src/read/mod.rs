@@ -1,5 +1,6 @@
 //! Opens a `.kymo` file from its last checkpoint, and follows it as it grows.
 
+mod allocations;
 mod trace;
 mod walk;
 
@@ -16,9 +17,10 @@ pub use self::walk::Walk;
 use crate::block::{Block, BlockReader, BlockRef, FILE_HEADER_BYTES, FORMAT_VERSION, Kind, MAGIC};
 use crate::bytes::{Decoded, ensure};
 use crate::checkpoint::{self, Checkpoint};
-use crate::definition::{self, Definition};
+use crate::definition;
 use crate::index::{Entry, Table};
 use crate::os;
+use crate::rows::Row;
 use crate::zones::{OpenZones, ZonePage};
 
 /// Why a file cannot be opened.
@@ -108,7 +110,8 @@ impl Reader {
         if (state, len) != (self.trace.state, self.trace.file_bytes) {
             let trace = Arc::make_mut(&mut self.trace);
             (trace.state, trace.file_bytes) = (state, len);
-            trace.span = trace.roots.iter().map(Entry::span).fold(Span::EMPTY, Span::union);
+            let stored = trace.roots.iter().filter(|root| root.extent.table.is_timed()).map(Entry::span);
+            trace.span = stored.chain(trace.status.open_locks.iter().map(Row::span)).fold(Span::EMPTY, Span::union);
             trace.open_zones = Arc::new(self.open.page(Some(trace.span.end)));
         }
     }
@@ -124,7 +127,7 @@ impl Reader {
         self.position = found.as_ref().map_or(FILE_HEADER_BYTES, |(at, _)| at.end());
         let Some((at, checkpoint)) = found else { return };
         match read_definition_chain(&file, checkpoint.head.definitions) {
-            Ok(blocks) => blocks.into_iter().rev().for_each(|definitions| self.define(definitions)),
+            Ok(blocks) => blocks.into_iter().rev().for_each(|plane| self.define(&plane)),
             Err(_) => self.salvage_definitions(at.offset),
         }
         self.resume_from(checkpoint);
@@ -140,14 +143,17 @@ impl Reader {
         });
     }
 
-    fn define(&mut self, definitions: Vec<Definition>) {
+    /// The catalog is copied only if it changes while a snapshot shares it.
+    fn define(&mut self, plane: &[u8]) {
         let trace = Arc::make_mut(&mut self.trace);
-        definitions.into_iter().for_each(|definition| definition.apply(&mut trace.catalog, &mut trace.anomalies));
+        for definition in definition::decode(plane).filter_map(|definition| trace.status.absorb(definition)) {
+            definition.apply(Arc::make_mut(&mut trace.catalog));
+        }
     }
 
-    fn resume_from(&mut self, Checkpoint { head, roots, anomalies, open }: Checkpoint) {
+    fn resume_from(&mut self, Checkpoint { head, roots, status, open }: Checkpoint) {
         let trace = Arc::make_mut(&mut self.trace);
-        (trace.roots, trace.anomalies, self.open) = (roots, anomalies, open);
+        (trace.roots, trace.status, self.open) = (roots, status, open);
         if head.is_final {
             trace.state = TraceState::Complete;
         }
@@ -157,7 +163,7 @@ impl Reader {
     fn follow(&mut self, block: &Block<'_>) -> Decoded<()> {
         match block.kind {
             Kind::CHECKPOINT => self.resume_from(checkpoint::decode(block.payload()?)?),
-            Kind::DEFINITIONS => self.define(definition::read_block(block.payload()?)?.1),
+            Kind::DEFINITIONS => self.define(&definition::read_block(block.payload()?)?.1),
             Kind::PAGE => {
                 let entry = page_entry(block)?;
                 if entry.extent.table == Table::ZONES {
@@ -173,8 +179,8 @@ impl Reader {
     }
 }
 
-/// The definitions of each link, the newest first.
-fn read_definition_chain(file: &OpenFile, mut link: Option<BlockRef>) -> Decoded<Vec<Vec<Definition>>> {
+/// The encoded definitions of each link, the newest first.
+fn read_definition_chain(file: &OpenFile, mut link: Option<BlockRef>) -> Decoded<Vec<Vec<u8>>> {
     let (mut blocks, mut buffer) = (Vec::new(), Vec::new());
     while let Some(at) = link {
         let read = file.blocks.payload(at, Kind::DEFINITIONS, &mut buffer).and_then(definition::read_block);

@@ -4,18 +4,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use kymo_model::system::LockHold;
 use kymo_model::{Anomaly, AnomalyKind, Catalog, Span};
 
 use crate::block::{Block, BlockReader, BlockRef, FILE_HEADER_BYTES, Kind};
 use crate::bytes::{Cursor, Decoded, ensure};
+use crate::definition::Status;
 use crate::index::{Entry, Extent, Selection, Shelf, Table, decode_entries};
 use crate::page::{Codec, Page};
 use crate::planes::Planes;
 use crate::summary::{Sketch, Stats};
 use crate::zones::ZonePage;
-
-/// No block lies at offset 0, so this can stand for the page of open zones, which is only in memory.
-const OPEN_ZONES: BlockRef = BlockRef { offset: 0, len: 0 };
 
 thread_local! {
     static BLOCK: RefCell<Vec<u8>> = RefCell::default();
@@ -85,7 +84,7 @@ pub struct Trace {
     pub(super) state: TraceState,
     pub(super) span: Span,
     pub(super) catalog: Arc<Catalog>,
-    pub(super) anomalies: Vec<Anomaly>,
+    pub(super) status: Status,
     pub(super) roots: Vec<Entry>,
     pub(super) open_zones: Arc<ZonePage>,
 }
@@ -99,7 +98,7 @@ impl Trace {
             state: TraceState::Cut,
             span: Span::EMPTY,
             catalog: Arc::default(),
-            anomalies: Vec::new(),
+            status: Status::default(),
             roots: Vec::new(),
             open_zones: Arc::default(),
         }
@@ -132,7 +131,7 @@ impl Trace {
 
     /// Those that were recorded, and those of the file itself that reading has met so far.
     pub fn anomalies(&self) -> Vec<Anomaly> {
-        let mut anomalies = self.anomalies.clone();
+        let mut anomalies = self.status.anomalies.clone();
         if self.state == TraceState::Cut {
             let first_time = (!self.span.is_empty()).then_some(self.span.end);
             anomalies.push(Anomaly { first_time, ..Anomaly::new(AnomalyKind::FileCut, "", 1) });
@@ -151,13 +150,25 @@ impl Trace {
         });
     }
 
-    /// The entries of a table that have no parent. Zones that are still open count as one more page.
+    /// The waits and holds that have no row yet, as lasting until the trace's end.
+    fn open_locks(&self) -> Vec<LockHold> {
+        let mut holds: Vec<_> =
+            self.status.open_locks.iter().map(|hold| LockHold { until: self.span.end, ..*hold }).collect();
+        holds.sort_by_key(|hold| (hold.track, hold.asked));
+        holds
+    }
+
+    /// The entries of a table that have no parent. Zones and locks that are still open count as one more page.
     pub fn roots(&self, table: Table) -> Vec<Entry> {
         let mut roots: Vec<Entry> = self.roots.iter().filter(|root| root.extent.table == table).cloned().collect();
-        if table == Table::ZONES && !self.open_zones.zones().is_empty() {
-            let (span, rows, keys) = self.open_zones.measure();
+        let open = match table {
+            Table::ZONES => Some(self.open_zones.measure()),
+            Table::LOCKS => Some(self.open_locks().measure()),
+            _ => None,
+        };
+        if let Some((span, rows @ 1.., keys)) = open {
             let extent = Extent { table, shelf: Shelf::Long, span, rows, keys };
-            roots.push(Entry { at: OPEN_ZONES, extent, node: None });
+            roots.push(Entry { at: BlockRef::default(), extent, node: None });
         }
         roots
     }
@@ -193,10 +204,11 @@ impl Trace {
     /// Replaces the rows of `page` with those of an entry that [is a page](Entry::is_page), or with none if it is
     /// damaged.
     pub fn read_page<P: Page>(&self, entry: &Entry, page: &mut P) {
-        if entry.at == OPEN_ZONES
-            && let Some(page) = (page as &mut dyn Any).downcast_mut::<ZonePage>()
-        {
-            page.clone_from(&self.open_zones);
+        let any: &mut dyn Any = page;
+        if let Some(zones) = any.downcast_mut::<ZonePage>().filter(|_| entry.is_in_memory()) {
+            zones.clone_from(&self.open_zones);
+        } else if let Some(holds) = any.downcast_mut::<Vec<LockHold>>().filter(|_| entry.is_in_memory()) {
+            *holds = self.open_locks();
         } else if self.file.read(entry.at, Kind::PAGE, |payload| decode_page(payload, page)).is_none() {
             page.clear();
         }

@@ -5,47 +5,69 @@ use kymo_model::{Span, Time};
 use crate::bytes::{Cursor, Decoded, Malformed, Put, ensure};
 use crate::planes::{Packing, Planes, put_plane};
 
-/// Each call writes the next field of a row. A column remembers its last value, for those that store a change.
+/// No row has more fields.
+const MOST_COLUMNS: usize = 16;
+
+#[derive(Default)]
+struct Column {
+    plane: Vec<u8>,
+    /// The last value, for those that store a change.
+    last: u64,
+    is_text: bool,
+}
+
+/// Each call writes the next field of a row.
 #[derive(Default)]
 pub struct ColumnWriter {
-    columns: Vec<(Vec<u8>, u64)>,
+    columns: [Column; MOST_COLUMNS],
     next: usize,
 }
 
 impl ColumnWriter {
+    #[inline]
     pub(super) fn start_row(&mut self) {
         self.next = 0;
     }
 
     pub(super) fn finish(&self, out: &mut Vec<u8>) {
-        self.columns.iter().for_each(|(plane, _)| put_plane(out, plane, Packing::Matches));
+        for column in &self.columns[..self.next] {
+            put_plane(out, &column.plane, if column.is_text { Packing::Matches } else { Packing::Entropy });
+        }
     }
 
-    fn column(&mut self) -> &mut (Vec<u8>, u64) {
-        if self.next == self.columns.len() {
-            self.columns.push(Default::default());
-        }
+    #[inline(always)]
+    fn column(&mut self) -> &mut Column {
         self.next += 1;
         &mut self.columns[self.next - 1]
     }
 
+    #[inline(always)]
     pub(super) fn uint(&mut self, value: impl Into<u64>) {
-        self.column().0.put_uint(value.into());
+        self.column().plane.put_uint(value.into());
     }
 
+    #[inline(always)]
+    pub(super) fn flags<const N: usize>(&mut self, flags: [bool; N]) {
+        self.uint(flags.into_iter().rfold(0u8, |bits, flag| bits << 1 | u8::from(flag)));
+    }
+
+    #[inline(always)]
     pub(super) fn optional(&mut self, value: Option<u32>) {
         self.uint(value.map_or(0, |value| u64::from(value) + 1));
     }
 
+    #[inline(always)]
     pub(super) fn rising(&mut self, value: u64) {
-        let (plane, last) = self.column();
+        let Column { plane, last, .. } = self.column();
         plane.put_int(value.wrapping_sub(std::mem::replace(last, value)) as i64);
     }
 
+    #[inline(always)]
     pub(super) fn time(&mut self, time: Time) {
         self.rising(time as u64);
     }
 
+    #[inline(always)]
     pub(super) fn span(&mut self, span: Span) {
         self.time(span.start);
         self.uint(span.duration());
@@ -53,13 +75,15 @@ impl ColumnWriter {
 
     /// Round numbers end in zero bytes, and a value is often like the last, so most of these are short.
     pub(super) fn float(&mut self, value: f64) {
-        let (plane, last) = self.column();
+        let Column { plane, last, .. } = self.column();
         plane.put_uint((value.to_bits() ^ std::mem::replace(last, value.to_bits())).swap_bytes());
     }
 
     pub(super) fn bytes(&mut self, bytes: &[u8]) {
         self.uint(bytes.len() as u64);
-        self.column().0.extend_from_slice(bytes);
+        let column = self.column();
+        column.plane.extend_from_slice(bytes);
+        column.is_text = true;
     }
 }
 
@@ -97,6 +121,10 @@ impl<'a> ColumnReader<'a> {
 
     pub(super) fn one_of<T: Copy>(&mut self, all: &[T]) -> Decoded<T> {
         all.get(self.uint::<usize>()?).copied().ok_or(Malformed)
+    }
+
+    pub(super) fn flags<const N: usize>(&mut self) -> Decoded<[bool; N]> {
+        self.uint::<u8>().map(|bits| std::array::from_fn(|index| bits >> index & 1 == 1))
     }
 
     pub(super) fn optional(&mut self) -> Decoded<Option<u32>> {

@@ -1,24 +1,30 @@
 //! Tables other than zones. A page of them is sorted by key, then by time.
 
 mod columns;
+mod system;
 mod tables;
 
+use kymo_model::code::Blob;
+use kymo_model::rows::FrameImage;
+use kymo_model::system::{Allocation, CoreStay, HardwareSample, LockHold, Sample};
 use kymo_model::{Frame, Gap, Message, PlotPoint, Span};
 
 use self::columns::{ColumnReader, ColumnWriter};
+pub use self::system::LongAllocation;
 use crate::bytes::Decoded;
 use crate::index::{Selection, Table};
 use crate::keys::KeySet;
 use crate::page::{Codec, Page};
 use crate::planes::Planes;
+use crate::renumber::Renumber;
 use crate::summary::{Pen, Sketch};
 
 /// A kind of row that the store keeps.
-pub trait Row: Sized + Send + 'static {
+pub trait Row: Buffered + Renumber + Clone + Send + 'static {
     /// Its table.
     const TABLE: Table;
 
-    /// The track, plot or frame set that it belongs to.
+    /// What the index finds it by, besides time: mostly its track, plot or set.
     fn key(&self) -> u32;
     /// The time that it covers.
     fn span(&self) -> Span;
@@ -28,9 +34,7 @@ pub trait Row: Sized + Send + 'static {
     #[doc(hidden)]
     fn read(columns: &mut ColumnReader<'_>) -> Decoded<Self>;
     #[doc(hidden)]
-    fn draw(&self, pen: &mut Pen<'_>);
-    #[doc(hidden)]
-    fn buffer(buffers: &mut RowBuffers) -> &mut RowBuffer<Self>;
+    fn draw(&self, _pen: &mut Pen<'_>) {}
     #[doc(hidden)]
     fn heap_bytes(&self) -> usize {
         0
@@ -49,13 +53,49 @@ impl<R> Default for RowBuffer<R> {
     }
 }
 
-/// One buffer for each kind of [`Row`].
-#[derive(Default)]
-pub struct RowBuffers {
-    frames: RowBuffer<Frame>,
-    plots: RowBuffer<PlotPoint>,
-    messages: RowBuffer<Message>,
-    gaps: RowBuffer<Gap>,
+pub trait Buffered: Sized {
+    fn buffer(buffers: &mut RowBuffers) -> &mut RowBuffer<Self>;
+}
+
+/// Something to do for each kind of [`Row`].
+pub trait RowVisitor {
+    fn visit<R: Row>(&mut self);
+}
+
+macro_rules! row_types {
+    ($($name:ident: $row:ty,)*) => {
+        /// One buffer for each kind of [`Row`].
+        #[derive(Default)]
+        pub struct RowBuffers {
+            $($name: RowBuffer<$row>,)*
+        }
+
+        $(impl Buffered for $row {
+            fn buffer(buffers: &mut RowBuffers) -> &mut RowBuffer<$row> {
+                &mut buffers.$name
+            }
+        })*
+
+        pub fn visit_row_types(visitor: &mut impl RowVisitor) {
+            $(visitor.visit::<$row>();)*
+        }
+    };
+}
+
+// Frames come before their images.
+row_types! {
+    frames: Frame,
+    frame_images: FrameImage,
+    plots: PlotPoint,
+    messages: Message,
+    gaps: Gap,
+    locks: LockHold,
+    allocations: Allocation,
+    long_allocations: LongAllocation,
+    stays: CoreStay,
+    samples: Sample,
+    hardware_samples: HardwareSample,
+    blobs: Blob,
 }
 
 impl<R: Row> Page for Vec<R> {

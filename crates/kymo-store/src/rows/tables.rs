@@ -1,8 +1,10 @@
-//! The columns of each table, and how its rows show in a sketch.
+//! The columns of what a program reports, and how those rows show in a sketch.
 
+use kymo_model::code::{Blob, BlobKind};
+use kymo_model::rows::FrameImage;
 use kymo_model::{Colour, Frame, Gap, GapKind, Message, PlotPoint, Severity, Span, StackId};
 
-use super::{ColumnReader, ColumnWriter, Row, RowBuffer, RowBuffers};
+use super::{ColumnReader, ColumnWriter, Row};
 use crate::bytes::Decoded;
 use crate::index::Table;
 use crate::summary::{Cell, Pen};
@@ -30,11 +32,7 @@ impl Row for Frame {
     }
 
     fn draw(&self, pen: &mut Pen<'_>) {
-        pen.add(0, Cell::new(self.span(), self.span().duration(), self.number));
-    }
-
-    fn buffer(buffers: &mut RowBuffers) -> &mut RowBuffer<Frame> {
-        &mut buffers.frames
+        pen.add(0, Cell::of_span(self.span(), self.number));
     }
 }
 
@@ -63,10 +61,6 @@ impl Row for PlotPoint {
         for row in 0..2 {
             pen.add(row, Cell::of_value(self.time, self.value, row));
         }
-    }
-
-    fn buffer(buffers: &mut RowBuffers) -> &mut RowBuffer<PlotPoint> {
-        &mut buffers.plots
     }
 }
 
@@ -105,10 +99,6 @@ impl Row for Message {
         pen.add(0, Cell::new(self.span(), self.severity as u64, 0));
     }
 
-    fn buffer(buffers: &mut RowBuffers) -> &mut RowBuffer<Message> {
-        &mut buffers.messages
-    }
-
     fn heap_bytes(&self) -> usize {
         self.text.len()
     }
@@ -137,10 +127,71 @@ impl Row for Gap {
     }
 
     fn draw(&self, pen: &mut Pen<'_>) {
-        pen.add(self.kind as u32, Cell::new(self.span(), self.span().duration(), 0));
+        pen.add(self.kind as u32, Cell::of_span(self.span(), 0));
+    }
+}
+
+/// Its span is its frame's number, which it may have before the frame has a time.
+impl Row for FrameImage {
+    const TABLE: Table = Table::FRAME_IMAGES;
+
+    fn key(&self) -> u32 {
+        self.set.0
     }
 
-    fn buffer(buffers: &mut RowBuffers) -> &mut RowBuffer<Gap> {
-        &mut buffers.gaps
+    fn span(&self) -> Span {
+        Span::at(self.number.min(Span::ALL.end as u64) as i64)
+    }
+
+    fn write(&self, columns: &mut ColumnWriter) {
+        columns.uint(self.set.0);
+        columns.rising(self.number);
+        columns.uint(self.size.0);
+        columns.uint(self.size.1);
+        columns.flags([self.flipped]);
+        columns.bytes(&self.dxt1);
+    }
+
+    fn read(columns: &mut ColumnReader<'_>) -> Decoded<FrameImage> {
+        let (set, number, size) = (columns.id()?, columns.rising()?, (columns.uint()?, columns.uint()?));
+        Ok(FrameImage { set, number, size, flipped: columns.flags::<1>()?[0], dxt1: columns.bytes()?.to_vec() })
+    }
+
+    fn draw(&self, pen: &mut Pen<'_>) {
+        pen.add(0, Cell::of_span(self.span(), self.number));
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.dxt1.len()
+    }
+}
+
+/// Its key is its kind, and it has no time.
+impl Row for Blob {
+    const TABLE: Table = Table::BLOBS;
+
+    fn key(&self) -> u32 {
+        self.kind as u32
+    }
+
+    fn span(&self) -> Span {
+        Span::at(0)
+    }
+
+    fn write(&self, columns: &mut ColumnWriter) {
+        columns.uint(self.key());
+        columns.bytes(self.name.as_bytes());
+        columns.uint(self.address);
+        columns.bytes(&self.bytes);
+    }
+
+    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Blob> {
+        let kind = columns.one_of(&[BlobKind::Source, BlobKind::MachineCode])?;
+        let name = String::from_utf8_lossy(columns.bytes()?).into_owned();
+        Ok(Blob { kind, name, address: columns.uint()?, bytes: columns.bytes()?.to_vec() })
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.name.len() + self.bytes.len()
     }
 }

@@ -58,6 +58,12 @@ impl Cell {
         Cell { start: span.start, end: span.end, count: 1, peak, tag, style: None }
     }
 
+    /// An item whose peak is its duration.
+    #[inline]
+    pub(crate) fn of_span(span: Span, tag: u64) -> Cell {
+        Cell::new(span, span.duration(), tag)
+    }
+
     /// One point of a plot, for its row of greatest values (0) or of least (1).
     pub fn of_value(time: Time, value: f64, row: u32) -> Cell {
         Cell::new(Span::at(time), flip_negative(value.to_bits()) ^ order_mask(row), 0)

@@ -1,28 +1,30 @@
 //! Appends to a `.kymo` file, in memory that does not grow with the count of rows.
 
+mod file;
 mod shelf;
+mod worker;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-use kymo_model::{Anomaly, Frame, Gap, Message, PlotPoint};
+use kymo_model::TrackId;
 
-use self::shelf::ShelfWriter;
-use crate::block::{BlockRef, BlockWriter, Kind};
-use crate::bytes::Put;
-use crate::checkpoint::{self, Head};
-use crate::definition::{self, Definition, replace_anomaly};
-use crate::index::{Shelf, Table};
+use self::file::FileWriter;
+use self::worker::Worker;
+use crate::block::BlockWriter;
+use crate::definition::Definition;
+use crate::index::Shelf;
 use crate::os;
 use crate::page::{Codec, Page};
-use crate::rows::{Row, RowBuffers};
-use crate::zones::{OpenZones, ZonePage};
+use crate::rows::{Row, RowBuffers, RowVisitor, visit_row_types};
+use crate::zones::ZonePage;
 
 /// Each shelf holds a few megabytes of summaries in the making. Busy tracks past this many use the shared one.
-const MOST_SHELVES: usize = 40;
-const WRITE_BYTES: usize = 1 << 20;
-const CHECKPOINT_BLOCKS: u64 = 1024;
+const MOST_TRACK_SHELVES: usize = 32;
+/// Long zones wait for at most this many pages, since a file that is cut meanwhile shows them as unfinished.
+const PAGES_BEFORE_LONG_ZONES: usize = 32;
+const MOST_WAITING_DEFINITIONS: usize = 4096;
 
 /// How large pages and nodes grow. Readers need not know it; tests make it tiny, to get deep trees from few rows.
 #[derive(Clone, Debug)]
@@ -43,6 +45,8 @@ pub struct Tuning {
     pub least_summary_gain: u64,
     /// The bytes between checkpoints, which bound what a reader scans in a file that was cut.
     pub checkpoint_bytes: u64,
+    /// Whether pages are encoded on a second thread. That nearly doubles the rate, if a core is free for it.
+    pub background: bool,
 }
 
 impl Default for Tuning {
@@ -56,6 +60,7 @@ impl Default for Tuning {
             least_cells: 512,
             least_summary_gain: 8,
             checkpoint_bytes: 2 << 20,
+            background: false,
         }
     }
 }
@@ -63,22 +68,15 @@ impl Default for Tuning {
 /// Writes a trace. Only [`flush`](Writer::flush) and [`finish`](Writer::finish) report errors; after one, nothing more
 /// reaches the file, which stays readable as a cut one.
 pub struct Writer {
-    blocks: BlockWriter,
+    worker: Worker,
     tuning: Tuning,
-    failure: Option<io::Error>,
-    shelves: BTreeMap<(Table, Shelf), ShelfWriter>,
+    definitions: Vec<Definition>,
     rows: RowBuffers,
     shared_zones: ZonePage,
     long_zones: ZonePage,
-    open: OpenZones,
-    /// Encoded definitions that are not in the file yet.
-    new_definitions: Vec<u8>,
-    /// Those since the last checkpoint, which stores them a second time.
-    recent_definitions: Vec<u8>,
-    definition_chain: Option<BlockRef>,
-    anomalies: Vec<Anomaly>,
-    /// The last checkpoint, and the count of blocks then.
-    checkpoint: (BlockRef, u64),
+    tracks_with_shelves: BTreeSet<TrackId>,
+    pages_since_long_zones: usize,
+    flushed_bytes: u64,
 }
 
 impl Writer {
@@ -87,19 +85,15 @@ impl Writer {
         let mut blocks = BlockWriter::new(os::create(path)?);
         blocks.write()?;
         Ok(Writer {
-            blocks,
+            flushed_bytes: blocks.len(),
+            worker: Worker::new(FileWriter::new(blocks, tuning.clone()), tuning.background)?,
             tuning,
-            failure: None,
-            shelves: BTreeMap::new(),
+            definitions: Vec::new(),
             rows: RowBuffers::default(),
             shared_zones: ZonePage::default(),
             long_zones: ZonePage::default(),
-            open: OpenZones::default(),
-            new_definitions: Vec::new(),
-            recent_definitions: Vec::new(),
-            definition_chain: None,
-            anomalies: Vec::new(),
-            checkpoint: (BlockRef::default(), 0),
+            tracks_with_shelves: BTreeSet::new(),
+            pages_since_long_zones: 0,
         })
     }
 
@@ -108,20 +102,16 @@ impl Writer {
         &self.tuning
     }
 
-    /// The size of the file so far.
+    /// The size of the file at the last flush.
     pub fn bytes(&self) -> u64 {
-        self.blocks.len()
+        self.flushed_bytes
     }
 
     /// Adds to the catalog, or changes it.
     pub fn define(&mut self, definition: Definition) {
-        self.new_definitions.put_value(&definition);
-        match definition {
-            Definition::Anomaly(anomaly) => replace_anomaly(&mut self.anomalies, anomaly),
-            other => self.recent_definitions.put_value(&other),
-        }
-        if self.recent_definitions.len() >= 8 * WRITE_BYTES {
-            self.write_out(true);
+        self.definitions.push(definition);
+        if self.definitions.len() >= MOST_WAITING_DEFINITIONS {
+            self.seal_definitions();
         }
     }
 
@@ -133,36 +123,38 @@ impl Writer {
         buffer.rows.push(row);
         if buffer.rows.len() >= self.tuning.page_rows || buffer.heap_bytes >= self.tuning.page_text_bytes {
             self.seal_rows::<R>();
-            self.write_if_due();
         }
     }
 
-    /// Takes the closed runs of one track, and the long zones that have ended since its last call. Both pages are left
-    /// empty.
+    /// Takes closed runs, and long zones whose place-holders it has been given. Both pages are left empty.
     pub fn take_zones(&mut self, runs: &mut ZonePage, long: &mut ZonePage) {
         match self.own_shelf(runs) {
-            Some(shelf) => self.add_zone_page(shelf, runs),
+            Some(track) => {
+                self.tracks_with_shelves.insert(track);
+                self.add_page(Shelf::Track(track), runs);
+                self.pages_since_long_zones += 1;
+            }
             None => self.shared_zones.append(runs),
         }
         self.long_zones.append(long);
         runs.clear();
         long.clear();
-        if self.is_full(&self.shared_zones) || self.is_full(&self.long_zones) {
+        let is_overdue = self.pages_since_long_zones >= PAGES_BEFORE_LONG_ZONES;
+        if is_overdue || self.is_full(&self.shared_zones) || self.is_full(&self.long_zones) {
             self.seal_zones();
         }
-        self.write_if_due();
     }
 
     /// A track earns a shelf by filling a page. Its time may run ahead of the others' or behind, and summaries that
     /// mixed them would serve no range.
-    fn own_shelf(&self, runs: &ZonePage) -> Option<Shelf> {
-        let shelf = Shelf::Track(runs.runs().next()?.track());
-        let earned = if self.shelves.contains_key(&(Table::ZONES, shelf)) {
+    fn own_shelf(&self, runs: &ZonePage) -> Option<TrackId> {
+        let track = runs.runs().next()?.track();
+        let earned = if self.tracks_with_shelves.contains(&track) {
             runs.zones().len() >= self.tuning.page_rows / 16
         } else {
-            self.is_full(runs) && self.shelves.len() < MOST_SHELVES
+            self.is_full(runs) && self.tracks_with_shelves.len() < MOST_TRACK_SHELVES
         };
-        earned.then_some(shelf)
+        (earned && runs.runs().all(|run| run.track() == track)).then_some(track)
     }
 
     fn is_full(&self, page: &ZonePage) -> bool {
@@ -171,32 +163,29 @@ impl Writer {
 
     fn add_page<P: Page>(&mut self, shelf: Shelf, page: &P) {
         self.seal_definitions();
-        self.shelves.entry((P::TABLE, shelf)).or_default().add(&mut self.blocks, shelf, page, &self.tuning);
-    }
-
-    fn add_zone_page(&mut self, shelf: Shelf, page: &ZonePage) {
-        if !page.zones().is_empty() {
-            self.open.follow(shelf, page);
-            self.add_page(shelf, page);
-        }
+        self.worker.add_page(shelf, page);
     }
 
     fn seal_definitions(&mut self) {
-        if !self.new_definitions.is_empty() {
-            definition::write_block(&mut self.blocks, None, &std::mem::take(&mut self.new_definitions));
+        if !self.definitions.is_empty() {
+            let definitions = std::mem::take(&mut self.definitions);
+            self.worker.run(|file| file.add_definitions(definitions));
         }
     }
 
     /// A long zone must follow its place-holder in the file, and that may still be in the shared page.
     fn seal_zones(&mut self) {
-        let (mut shared, mut long) = (std::mem::take(&mut self.shared_zones), std::mem::take(&mut self.long_zones));
-        self.add_zone_page(Shelf::Shared, &shared);
-        self.add_zone_page(Shelf::Long, &long);
-        shared.clear();
-        long.clear();
-        (self.shared_zones, self.long_zones) = (shared, long);
+        self.seal_definitions();
+        for (shelf, page) in [(Shelf::Shared, &mut self.shared_zones), (Shelf::Long, &mut self.long_zones)] {
+            if !page.zones().is_empty() {
+                self.worker.add_page(shelf, page);
+                page.clear();
+            }
+        }
+        self.pages_since_long_zones = 0;
     }
 
+    #[inline(never)]
     fn seal_rows<R: Row>(&mut self) {
         let mut rows = std::mem::take(R::buffer(&mut self.rows)).rows;
         if !rows.is_empty() {
@@ -208,66 +197,26 @@ impl Writer {
     }
 
     fn seal_all(&mut self) {
-        self.seal_definitions();
+        struct Sealer<'a>(&'a mut Writer);
+        impl RowVisitor for Sealer<'_> {
+            fn visit<R: Row>(&mut self) {
+                self.0.seal_rows::<R>();
+            }
+        }
         self.seal_zones();
-        self.seal_rows::<Frame>();
-        self.seal_rows::<PlotPoint>();
-        self.seal_rows::<Message>();
-        self.seal_rows::<Gap>();
-    }
-
-    fn write_if_due(&mut self) {
-        if self.blocks.pending_bytes() >= WRITE_BYTES {
-            self.write_out(false);
-        }
-    }
-
-    fn write_out(&mut self, force_checkpoint: bool) {
-        self.seal_all();
-        // Many open zones make checkpoints large, and then they must be rare.
-        let (last, blocks_then) = self.checkpoint;
-        let bytes = self.blocks.len() - last.end();
-        let is_due = bytes >= self.tuning.checkpoint_bytes || self.blocks.blocks() - blocks_then >= CHECKPOINT_BLOCKS;
-        if force_checkpoint || (is_due && bytes >= 16 * u64::from(last.len).saturating_sub(4096)) {
-            self.add_checkpoint(false);
-        }
-        self.write_blocks();
-    }
-
-    fn add_checkpoint(&mut self, is_final: bool) {
-        if !self.recent_definitions.is_empty() {
-            let recent = std::mem::take(&mut self.recent_definitions);
-            self.definition_chain = Some(definition::write_block(&mut self.blocks, self.definition_chain, &recent));
-        }
-        let head = Head { is_final, definitions: self.definition_chain };
-        let roots = self.shelves.values().flat_map(ShelfWriter::roots);
-        let encode = |out: &mut Vec<u8>| checkpoint::encode(out, &head, roots, &self.anomalies, &self.open);
-        self.checkpoint = (self.blocks.append(Kind::CHECKPOINT, encode), self.blocks.blocks());
-    }
-
-    fn write_blocks(&mut self) {
-        match self.failure {
-            None => self.failure = self.blocks.write().err(),
-            Some(_) => self.blocks.discard(),
-        }
-    }
-
-    fn status(&self) -> io::Result<()> {
-        self.failure.as_ref().map_or(Ok(()), |error| Err(io::Error::new(error.kind(), error.to_string())))
+        visit_row_types(&mut Sealer(self));
     }
 
     /// Puts everything so far in the file, where readers and a crash find it.
     pub fn flush(&mut self) -> io::Result<()> {
-        self.write_out(false);
-        self.status()
+        self.seal_all();
+        self.flushed_bytes = self.worker.call(FileWriter::flush)?;
+        Ok(())
     }
 
     /// Ends the trace, and returns the size of its file.
     pub fn finish(mut self) -> io::Result<u64> {
         self.seal_all();
-        self.shelves.values_mut().for_each(|shelf| shelf.finish(&mut self.blocks, &self.tuning));
-        self.add_checkpoint(true);
-        self.write_blocks();
-        self.status().map(|()| self.bytes())
+        self.worker.call(FileWriter::finish)
     }
 }

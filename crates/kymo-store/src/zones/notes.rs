@@ -1,6 +1,6 @@
 //! A zone's notes, as a tag and a value each, in the order in which they came.
 
-use kymo_model::{Colour, NameId, Note, StackId, Value};
+use kymo_model::{Colour, NameId, Note, StackId, Time, TrackId, Value};
 
 use crate::bytes::{Cursor, Decoded, Malformed, Put};
 
@@ -14,6 +14,7 @@ const UINT: u8 = 6;
 const FLOAT: u8 = 7;
 const POINTER: u8 = 8;
 const STRING: u8 = 9;
+const SUBMITTED: u8 = 10;
 
 /// Appends a note to those of one zone.
 pub fn encode_note(out: &mut Vec<u8>, note: Note<'_>) {
@@ -27,6 +28,10 @@ pub fn encode_note(out: &mut Vec<u8>, note: Note<'_>) {
         Note::Label(label) => tagged(out, LABEL, None).put_bytes(label),
         Note::Colour(colour) => tagged(out, COLOUR, None).put_uint(colour.0.into()),
         Note::Stack(stack) => tagged(out, STACK, None).put_uint(stack.0.into()),
+        Note::Submitted(track, time) => {
+            tagged(out, SUBMITTED, None).put_uint(track.0.into());
+            out.put_int(time);
+        }
         Note::Field(key, value) => match value {
             Value::Bool(value) => tagged(out, BOOL, Some(key)).push(value.into()),
             Value::Int(value) => tagged(out, INT, Some(key)).put_int(value),
@@ -44,6 +49,7 @@ fn decode_note<'a>(cursor: &mut Cursor<'a>) -> Decoded<Note<'a>> {
         LABEL => Note::Label(cursor.bytes()?),
         COLOUR => Note::Colour(Colour(cursor.small()?)),
         STACK => Note::Stack(StackId(cursor.small()?)),
+        SUBMITTED => Note::Submitted(TrackId(cursor.small()?), cursor.int()?),
         tag => Note::Field(
             NameId(cursor.small()?),
             match tag {
@@ -93,6 +99,11 @@ impl<'a> Notes<'a> {
     /// The call stack at its begin.
     pub fn stack(self) -> Option<StackId> {
         self.iter().filter_map(|note| if let Note::Stack(stack) = note { Some(stack) } else { None }).last()
+    }
+
+    /// Of a GPU zone: the track that submitted it, and when.
+    pub fn submitted(self) -> Option<(TrackId, Time)> {
+        self.iter().find_map(|note| if let Note::Submitted(track, time) = note { Some((track, time)) } else { None })
     }
 
     /// Its texts, joined by newlines, with bytes that are not UTF-8 replaced.

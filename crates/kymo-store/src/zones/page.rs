@@ -182,10 +182,16 @@ impl ZonePage {
         }
     }
 
-    /// Adds a run of one zone.
-    pub fn push_alone(&mut self, head: RunHead, zone: Zone, notes: &[u8]) {
+    /// Adds a zone to the run that is not yet closed.
+    #[inline]
+    pub(crate) fn push(&mut self, zone: Zone, notes: &[u8]) {
         self.set_notes(self.zones.len(), notes);
         self.zones.push(zone);
+    }
+
+    /// Adds a run of one zone.
+    pub fn push_alone(&mut self, head: RunHead, zone: Zone, notes: &[u8]) {
+        self.push(zone, notes);
         self.close_run(head);
     }
 

@@ -1,0 +1,64 @@
+//! Call stacks, and the code that they pass through.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CodeId, StackId};
+
+/// A stack keeps at most this many of its innermost calls.
+pub const MAX_STACK_DEPTH: usize = 1024;
+
+/// A line of a function.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SourceLine {
+    /// The function's demangled name.
+    pub function: String,
+    /// The source file, or empty.
+    pub file: String,
+    /// The line in that file, or 0.
+    pub line: u32,
+}
+
+/// One instruction of the traced program, or one line of a script.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Code {
+    /// Its address in the program; 0 in a script.
+    pub address: u64,
+    /// The executable or library that holds it, or empty.
+    pub image: String,
+    /// The address at which its function starts, which is also its [machine code](BlobKind::MachineCode)'s; or 0.
+    pub symbol: u64,
+    /// The functions that it lies in: the innermost inlined one first, the real one last. Empty until it is resolved.
+    pub lines: Vec<SourceLine>,
+}
+
+/// The innermost call of a stack. Stacks share their outer calls, so each takes only this much.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Call {
+    /// Where it is.
+    pub code: CodeId,
+    /// The rest of the stack. Its id is the lower, unless this stack's was
+    /// [reserved](crate::SystemSink::reserve_stack).
+    pub caller: Option<StackId>,
+}
+
+/// What a [`Blob`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlobKind {
+    /// A source file.
+    Source,
+    /// One function's instructions.
+    MachineCode,
+}
+
+/// Named bytes that travel with a trace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blob {
+    /// What it holds.
+    pub kind: BlobKind,
+    /// The file's path, or the function's name.
+    pub name: String,
+    /// The address of machine code; otherwise 0.
+    pub address: u64,
+    /// The content.
+    pub bytes: Vec<u8>,
+}

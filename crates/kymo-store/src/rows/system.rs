@@ -1,0 +1,218 @@
+//! The columns of locks, memory, scheduling and samples, and how their rows show in a sketch.
+
+use kymo_model::system::*;
+use kymo_model::{NameId, SiteId, Span, StackId, Time, TrackId};
+
+use super::{ColumnReader, ColumnWriter, Row};
+use crate::bytes::{Decoded, ensure};
+use crate::index::Table;
+use crate::summary::{Cell, Pen};
+
+/// Drawn with its track: row 0 has the waits that met a holder or never ended, and row 1 the holds. The tag is the lock.
+impl Row for LockHold {
+    const TABLE: Table = Table::LOCKS;
+
+    fn key(&self) -> u32 {
+        self.track.0
+    }
+
+    fn span(&self) -> Span {
+        Span::new(self.asked, self.until)
+    }
+
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter) {
+        columns.uint(self.track.0);
+        columns.rising(self.lock.0.into());
+        columns.flags([self.access == Access::Shared, self.obtained.is_some(), self.released]);
+        columns.span(self.span());
+        columns.uint(self.wait().duration());
+        columns.optional(self.blocker.map(|track| track.0));
+        columns.optional(self.mark.map(|site| site.0));
+    }
+
+    fn read(columns: &mut ColumnReader<'_>) -> Decoded<LockHold> {
+        let (track, lock) = (columns.id()?, (columns.rising()? as u32).into());
+        let [shared, obtained, released] = columns.flags()?;
+        let (span, wait): (Span, u64) = (columns.span()?, columns.uint()?);
+        ensure(wait <= span.duration())?;
+        Ok(LockHold {
+            lock,
+            track,
+            access: if shared { Access::Shared } else { Access::Exclusive },
+            asked: span.start,
+            obtained: obtained.then(|| span.start + wait as Time),
+            until: span.end,
+            released,
+            blocker: columns.optional()?.map(TrackId),
+            mark: columns.optional()?.map(SiteId),
+        })
+    }
+
+    #[inline]
+    fn draw(&self, pen: &mut Pen<'_>) {
+        if self.blocker.is_some() || self.obtained.is_none() {
+            pen.add(0, Cell::of_span(self.wait(), self.lock.0.into()));
+        }
+        if let Some(hold) = self.hold() {
+            pen.add(1, Cell::of_span(hold, self.lock.0.into()));
+        }
+    }
+}
+
+/// One that was freed soon. Allocations are drawn as their pool's plot, not by themselves.
+impl Row for Allocation {
+    const TABLE: Table = Table::ALLOCATIONS;
+
+    fn key(&self) -> u32 {
+        self.pool.0
+    }
+
+    fn span(&self) -> Span {
+        Span::new(self.allocated.time, self.freed.unwrap_or(self.allocated).time)
+    }
+
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter) {
+        columns.uint(self.pool.0);
+        columns.span(self.span());
+        columns.rising(self.address.rotate_right(3));
+        columns.uint(self.size);
+        columns.uint(self.allocated.track.0);
+        columns.optional(self.allocated.stack.map(|stack| stack.0));
+        columns.optional(self.freed.map(|freed| freed.track.0));
+        columns.optional(self.freed.and_then(|freed| freed.stack).map(|stack| stack.0));
+    }
+
+    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Allocation> {
+        let (pool, span) = (columns.id()?, columns.span()?);
+        let (address, size) = (columns.rising()?.rotate_left(3), columns.uint()?);
+        let allocated = MemoryCall { time: span.start, track: columns.id()?, stack: columns.optional()?.map(StackId) };
+        let (track, stack) = (columns.optional()?, columns.optional()?.map(StackId));
+        let freed = track.map(|track| MemoryCall { time: span.end, track: TrackId(track), stack });
+        Ok(Allocation { pool, address, size, allocated, freed })
+    }
+}
+
+/// An allocation that lived on. It is stored once while it is live, so that a killed recorder does not lose exactly the
+/// leaks, and again, whole, if it is freed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LongAllocation(pub Allocation);
+
+impl Row for LongAllocation {
+    const TABLE: Table = Table::LONG_ALLOCATIONS;
+
+    fn key(&self) -> u32 {
+        self.0.key()
+    }
+
+    fn span(&self) -> Span {
+        self.0.span()
+    }
+
+    fn write(&self, columns: &mut ColumnWriter) {
+        self.0.write(columns);
+    }
+
+    fn read(columns: &mut ColumnReader<'_>) -> Decoded<LongAllocation> {
+        Allocation::read(columns).map(LongAllocation)
+    }
+}
+
+/// Its key is its CPU, and its tag its thread's id.
+impl Row for CoreStay {
+    const TABLE: Table = Table::STAYS;
+
+    fn key(&self) -> u32 {
+        self.cpu
+    }
+
+    fn span(&self) -> Span {
+        self.span
+    }
+
+    fn write(&self, columns: &mut ColumnWriter) {
+        let waker = self.wakeup.and_then(|wakeup| wakeup.waker);
+        columns.uint(self.cpu);
+        columns.span(self.span);
+        columns.uint(self.tid);
+        columns.uint(self.end_state as u8);
+        columns.optional(self.wait_reason.map(|reason| reason.0));
+        columns.flags([self.wakeup.is_some(), waker.is_some()]);
+        columns.uint(self.wakeup.map_or(0, |wakeup| Span::new(wakeup.time, self.span.start).duration()));
+        columns.uint(waker.unwrap_or(0));
+    }
+
+    fn read(columns: &mut ColumnReader<'_>) -> Decoded<CoreStay> {
+        let (cpu, span, tid) = (columns.uint()?, columns.span()?, columns.uint()?);
+        let (end_state, wait_reason) = (columns.one_of(&ThreadState::ALL)?, columns.optional()?.map(NameId));
+        let [was_woken, has_waker] = columns.flags()?;
+        let (time, waker) = (span.start.saturating_sub_unsigned(columns.uint()?), columns.uint()?);
+        let wakeup = was_woken.then_some(Wakeup { time, waker: has_waker.then_some(waker) });
+        Ok(CoreStay { cpu, tid, span, end_state, wait_reason, wakeup })
+    }
+
+    fn draw(&self, pen: &mut Pen<'_>) {
+        pen.add(0, Cell::of_span(self.span, self.tid));
+    }
+}
+
+/// Row 0 has those taken by a timer, and row 1 those taken at blocking. The tag is the stack.
+impl Row for Sample {
+    const TABLE: Table = Table::SAMPLES;
+
+    fn key(&self) -> u32 {
+        self.track.0
+    }
+
+    fn span(&self) -> Span {
+        Span::at(self.time)
+    }
+
+    fn write(&self, columns: &mut ColumnWriter) {
+        columns.uint(self.track.0);
+        columns.time(self.time);
+        columns.uint(self.stack.0);
+        columns.flags([self.blocking]);
+    }
+
+    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Sample> {
+        Ok(Sample {
+            track: columns.id()?,
+            time: columns.time()?,
+            stack: columns.id()?,
+            blocking: columns.flags::<1>()?[0],
+        })
+    }
+
+    fn draw(&self, pen: &mut Pen<'_>) {
+        pen.add(self.blocking.into(), Cell::of_span(self.span(), self.stack.0.into()));
+    }
+}
+
+/// Its key is its counter's name, and its tag its code.
+impl Row for HardwareSample {
+    const TABLE: Table = Table::HARDWARE_SAMPLES;
+
+    fn key(&self) -> u32 {
+        self.counter.0
+    }
+
+    fn span(&self) -> Span {
+        Span::at(self.time)
+    }
+
+    fn write(&self, columns: &mut ColumnWriter) {
+        columns.uint(self.counter.0);
+        columns.time(self.time);
+        columns.uint(self.code.0);
+    }
+
+    fn read(columns: &mut ColumnReader<'_>) -> Decoded<HardwareSample> {
+        Ok(HardwareSample { counter: columns.id()?, time: columns.time()?, code: columns.id()? })
+    }
+
+    fn draw(&self, pen: &mut Pen<'_>) {
+        pen.add(0, Cell::of_span(self.span(), self.code.0.into()));
+    }
+}
