@@ -21,9 +21,11 @@ mod session;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
+use kymo_model::rows::ParameterKey;
 use kymo_store::Reader;
 
 use crate::guard::Token;
@@ -32,7 +34,8 @@ use crate::session::Session;
 /// A server for one trace, which may still be growing.
 pub struct Viewer {
     listener: TcpListener,
-    router: Router,
+    session: Session,
+    token: Token,
     url: String,
 }
 
@@ -43,11 +46,14 @@ impl Viewer {
         listener.set_nonblocking(true)?;
         let token = Token::random()?;
         let url = format!("http://{}/{token}/", listener.local_addr()?);
-        let router = Router::new()
-            .nest(&format!("/{token}/api"), api::routes().with_state(Arc::new(Session::new(reader))))
-            .fallback(assets::serve)
-            .layer(middleware::from_fn_with_state(token, guard::admit));
-        Ok(Viewer { listener, router, url })
+        Ok(Viewer { listener, session: Session::new(reader), token, url })
+    }
+
+    /// Lets the user change the program's parameters while the trace is live. Each change is sent to `changes`. The page
+    /// shows the values in the trace, so the recorder should state the new one there once it has passed it on.
+    pub fn with_parameters(mut self, changes: Sender<(ParameterKey, i32)>) -> Viewer {
+        self.session.parameter_changes = Some(changes);
+        self
     }
 
     /// The page's address. Whoever knows it, and can reach this machine's loopback, can read the trace.
@@ -57,12 +63,16 @@ impl Viewer {
 
     /// Answers requests for ever, on a runtime of its own.
     pub fn serve(self) -> io::Result<()> {
+        let router = Router::new()
+            .nest(&format!("/{}/api", self.token), api::routes().with_state(Arc::new(self.session)))
+            .fallback(assets::serve)
+            .layer(middleware::from_fn_with_state(self.token, guard::admit));
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
             let listener = tokio::net::TcpListener::from_std(self.listener)?.tap_io(|connection| {
                 // Without it the end of a reply can wait 40 ms for an acknowledgement. Failing costs only that.
                 connection.set_nodelay(true).ok();
             });
-            axum::serve(listener, self.router).await
+            axum::serve(listener, router).await
         })
     }
 }

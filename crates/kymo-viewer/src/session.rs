@@ -1,9 +1,11 @@
 //! The trace that is being served, and the answers that are worth keeping between requests.
 
+use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use kymo_analysis::{Overview, StatsQuery, StatsReport};
 use kymo_model::Span;
+use kymo_model::rows::ParameterKey;
 use kymo_store::{Reader, Trace};
 
 pub(crate) struct Session {
@@ -12,12 +14,20 @@ pub(crate) struct Session {
     trace: Mutex<Arc<Trace>>,
     overview: LastAnswer<String, Overview>,
     stats: LastAnswer<(String, Span, Option<String>), StatsReport>,
+    /// The way to the running program, if this process is its recorder.
+    pub(crate) parameter_changes: Option<Sender<(ParameterKey, i32)>>,
 }
 
 impl Session {
     pub(crate) fn new(reader: Reader) -> Session {
         let trace = Mutex::new(reader.trace());
-        Session { reader: Mutex::new(reader), trace, overview: LastAnswer::none(), stats: LastAnswer::none() }
+        Session {
+            reader: Mutex::new(reader),
+            trace,
+            overview: LastAnswer::none(),
+            stats: LastAnswer::none(),
+            parameter_changes: None,
+        }
     }
 
     /// Picks up what has been written since the last time.

@@ -2,6 +2,7 @@
 //! that `kymo_analysis` computed.
 
 mod inspect;
+mod parameters;
 mod picture;
 mod stats;
 mod status;
@@ -28,6 +29,8 @@ pub(crate) fn routes() -> Router<Arc<Session>> {
         .route("/zone", post(inspect::zone))
         .route("/messages", post(inspect::messages))
         .route("/stats", post(stats::stats))
+        .route("/parameters", get(parameters::list))
+        .route("/parameter", post(parameters::set))
 }
 
 fn get<Reply: IntoResponse + 'static>(query: fn(&Session) -> Reply) -> MethodRouter<Arc<Session>> {

@@ -150,7 +150,7 @@ fn describe(track: &Track) -> String {
 }
 
 /// Adds the process's name to `text`, in a trace of several.
-fn with_process(catalog: &Catalog, pid: u64, text: &str) -> String {
+pub(super) fn with_process(catalog: &Catalog, pid: u64, text: &str) -> String {
     match catalog.processes.get(&pid) {
         Some(process) if catalog.processes.len() > 1 => format!("{text} · {process}"),
         _ => text.to_owned(),
