@@ -1,8 +1,10 @@
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use kymo_ingest::{Ingest, Progress, Summary};
+use kymo_model::rows::ParameterKey;
 use kymo_model::{Ending, Sink};
 
 use crate::ring::RingHost;
@@ -20,6 +22,7 @@ pub struct Recording {
     rings: Option<RingHost>,
     tracy: TracySource,
     program: Option<Program>,
+    parameter_changes: Option<Receiver<(ParameterKey, i32)>>,
 }
 
 /// How a recording went.
@@ -38,12 +41,22 @@ impl Recording {
         let (rings, tracy) = (RingHost::create()?, TracySource::for_command()?);
         rings.configure(&mut command);
         tracy.configure(&mut command);
-        Ok(Recording { rings: Some(rings), tracy, program: Some(Program::start(&mut command)?) })
+        Ok(Recording { rings: Some(rings), program: Some(Program::start(&mut command)?), ..Recording::attach(tracy) })
     }
 
-    /// Connects to a running Tracy program at `HOST:PORT`.
-    pub fn connect(address: &str) -> Result<Recording, CaptureError> {
-        Ok(Recording { rings: None, tracy: TracySource::connect(address)?, program: None })
+    /// Gets ready for Tracy programs that are running already.
+    pub fn attach(tracy: TracySource) -> Recording {
+        Recording { rings: None, tracy, program: None, parameter_changes: None }
+    }
+
+    /// Makes it store the source files and machine code that Tracy programs offer.
+    pub fn embed_source(&mut self) {
+        self.tracy.embed_source();
+    }
+
+    /// Makes it give each new value that comes from `changes` to the program that has that parameter.
+    pub fn take_parameter_changes(&mut self, changes: Receiver<(ParameterKey, i32)>) {
+        self.parameter_changes = Some(changes);
     }
 
     /// Records until the programs end, `limit` passes or `interrupted` is set. `report` is called at each flush.
@@ -111,8 +124,9 @@ impl Recording {
     /// Polls every source, and returns the liveliest answer.
     fn poll(&mut self, sink: &mut impl Sink) -> Result<Activity, CaptureError> {
         let rings = self.rings.as_mut().map_or(Ok(Activity::Absent), |rings| rings.poll(sink))?;
-        Ok(match (rings, self.tracy.poll(sink)?) {
-            (Activity::Absent, other) | (Activity::Idle, other @ Activity::Busy) | (other, _) => other,
-        })
+        for (key, value) in self.parameter_changes.iter().flat_map(Receiver::try_iter) {
+            self.tracy.set_parameter(key, value, sink);
+        }
+        Ok(rings.or(self.tracy.poll(sink)?))
     }
 }

@@ -38,6 +38,15 @@ pub enum Activity {
     Ended(Ending),
 }
 
+impl Activity {
+    /// The livelier of two answers.
+    pub(crate) fn or(self, other: Activity) -> Activity {
+        match (self, other) {
+            (Activity::Absent, livelier) | (Activity::Idle, livelier @ Activity::Busy) | (livelier, _) => livelier,
+        }
+    }
+}
+
 /// A running program's events. One thread polls every source of a recording in turn.
 ///
 /// Each source is made with the recording's origin, and reports times from there.

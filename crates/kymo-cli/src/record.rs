@@ -8,27 +8,44 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use kymo_capture::{Outcome, Recording};
+use kymo_capture::tracy::{Discovery, Heard, TracySource};
+use kymo_capture::{CaptureError, Outcome, Recording};
 use kymo_ingest::{Ingest, Progress, Summary};
 use kymo_model::{Ending, Sink};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::output::{Output, free_name};
-use crate::report::tell;
+use crate::report::{Column, Datum, Format, Report, tell};
 use crate::{input, units, view};
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("target").required(true).args(["command", "connect", "discover"])))]
 pub struct Args {
     #[command(flatten)]
     options: Options,
     /// Show the trace in the browser while it is recorded
     #[arg(long)]
     view: bool,
-    /// Record the Tracy program that is listening at this address
-    #[arg(long, value_name = "HOST:PORT", conflicts_with = "command")]
-    connect: Option<String>,
+    /// Record the Tracy program that is listening at this address; repeat it for several
+    #[arg(long, value_name = "HOST:PORT")]
+    connect: Vec<String>,
+    /// Record the Tracy programs that announce themselves, or only those with NAME in their name
+    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "")]
+    discover: Option<String>,
+    /// Listen for announcements at this address
+    #[arg(long, value_name = "HOST:PORT", default_value = Discovery::DEFAULT_ADDRESS, conflicts_with_all = ["command", "connect"])]
+    discover_at: String,
+    /// With --discover: only list the programs
+    #[arg(long, conflicts_with_all = ["command", "connect", "output", "view", "reconnect"])]
+    list: bool,
+    /// Keep recording when a connection breaks or a program restarts
+    #[arg(long, conflicts_with = "command")]
+    reconnect: bool,
+    /// Store the source files and machine code that Tracy programs offer
+    #[arg(long)]
+    embed_source: bool,
     /// The command to run, and its arguments
-    #[arg(trailing_var_arg = true, required_unless_present = "connect")]
+    #[arg(trailing_var_arg = true)]
     command: Vec<OsString>,
 }
 
@@ -46,24 +63,73 @@ pub struct Options {
     pub seconds: Option<Duration>,
     #[command(flatten)]
     viewer: view::Options,
+    /// Only `record` offers these two.
+    #[arg(skip)]
+    reconnect: bool,
+    #[arg(skip)]
+    embed_source: bool,
 }
 
 pub enum Target {
     Command(Box<Command>),
-    Address(String),
+    Addresses(Vec<String>),
+    Discovered(Discovery),
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let target = match (args.connect, args.command.split_first()) {
+pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+    let target = match (&args.discover, args.command.split_first()) {
+        (Some(name), _) => Target::Discovered(Discovery::bind(&args.discover_at, name)?),
         (None, Some((program, arguments))) => {
             let mut command = Command::new(program);
             command.args(arguments);
             Target::Command(command.into())
         }
-        (address, _) => Target::Address(address.unwrap_or_default()),
+        (None, None) => Target::Addresses(args.connect),
     };
+    if let (Target::Discovered(discovery), true) = (&target, args.list) {
+        list(&discovery.list(args.options.seconds.unwrap_or(Discovery::ROUND)))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    (args.options.reconnect, args.options.embed_source) = (args.reconnect, args.embed_source);
     let path = args.options.output.clone().unwrap_or_else(|| free_name("trace"));
     record(target, &path, &args.options, args.view)
+}
+
+fn list(programs: &[Heard]) -> anyhow::Result<()> {
+    if programs.is_empty() {
+        tell(format_args!("no program announced itself"));
+        return Ok(());
+    }
+    let columns = vec![Column::text("address"), Column::text("program"), Column::text("pid"), Column::text("protocol")];
+    let mut report = Report::start(Format::Table, columns)?;
+    for Heard { address, announcement } in programs {
+        let pid = announcement.pid.map(|pid| pid.to_string()).unwrap_or_default();
+        let row = [&address.to_string(), &announcement.program, &pid, &announcement.protocol.to_string()];
+        report.row(&row.map(|text| Datum::Text(text.into())))?;
+    }
+    report.finish()
+}
+
+/// Starts the command, or reaches the programs.
+fn start(target: Target, options: &Options, ingest: &mut Ingest) -> Result<Recording, CaptureError> {
+    let attach = |mut source: TracySource| {
+        if options.reconnect {
+            source.keep_reconnecting();
+        }
+        Recording::attach(source)
+    };
+    let mut recording = match target {
+        Target::Command(command) => {
+            ingest.property("program", &command.get_program().to_string_lossy());
+            Recording::launch(*command)?
+        }
+        Target::Addresses(addresses) => attach(TracySource::connect(&addresses)?),
+        Target::Discovered(discovery) => attach(TracySource::discover(discovery)),
+    };
+    if options.embed_source {
+        recording.embed_source();
+    }
+    Ok(recording)
 }
 
 /// The first Ctrl-C sets the flag, and a second ends the process.
@@ -113,18 +179,14 @@ pub fn record(target: Target, path: &Path, options: &Options, with_view: bool) -
     let interrupted = catch_interrupts()?;
     let (output, (mut ingest, draft)) =
         Output::create(path, options.force, |draft| Ok((Ingest::create(draft)?, draft.to_owned())))?;
+    let (_parameters, parameter_changes) = std::sync::mpsc::channel();
     // Before the command starts: the URL is the first line of stdout, and a port in use leaves nothing running.
     if with_view {
         let viewer = view::bind(input::reader(&draft)?.named(path), &options.viewer)?;
         std::thread::spawn(|| viewer.serve().inspect_err(|error| tell(format_args!("error: the viewer: {error}"))));
     }
-    let recording = match target {
-        Target::Command(command) => {
-            ingest.property("program", &command.get_program().to_string_lossy());
-            Recording::launch(*command)?
-        }
-        Target::Address(address) => Recording::connect(&address)?,
-    };
+    let mut recording = start(target, options, &mut ingest)?;
+    recording.take_parameter_changes(parameter_changes);
     let kept = output.keep();
     let limit = if kept.is_ok() { options.seconds } else { Some(Duration::ZERO) };
     let Outcome { ending, summary, program } = recording.run(ingest, limit, &interrupted, progress_line()?);

@@ -58,6 +58,7 @@ anomaly_kinds! {
     UnresolvedName "unresolved_name" "The program ended before it told a name, so a placeholder is shown. Let it run a moment longer after it first uses a name.",
     NotStored "not_stored" "The source sent events of a kind that this version of kymo does not store, and they were skipped.",
     UnknownProtocol "unknown_protocol" "A program spoke a version of its profiler's protocol that this version of kymo does not, and ran unrecorded. Build it with a supported version.",
+    Reconnected "reconnected" "The connection to a program broke and was made again. What it did in between is missing, and one frame spans that time. Check the network.",
     MalformedData "malformed_data" "The source sent data that could not be decoded, and it was skipped. Check that the program does not overwrite its profiler's memory.",
     DamagedBlock "damaged_block" "A block of the file is damaged, and was skipped. Copy the file again from where it was recorded.",
     FileCut "file_cut" "The file ends before its recording did: the recorder was killed, the disk filled, or a copy is incomplete. Every whole block was read.",

@@ -10,11 +10,10 @@ use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use kymo_formats::tracy::EXIT_NOTICE;
-use kymo_model::{AnomalyKind, Sink};
+use kymo_model::Sink;
 
-use super::dial::{Answer, Client, Dialer, PAUSE, REDIAL, known_protocols, refusal};
+use super::dial::{Answer, Client, Dialer, PAUSE, REDIAL, count_unknown_protocol, refusal};
 use super::link::{Link, Received};
-use super::origin::Origin;
 use crate::CaptureError;
 
 /// Loopback connects at once, but Windows takes seconds to refuse.
@@ -33,22 +32,16 @@ pub(super) struct CommandPort {
     _reservation: Option<(TcpStream, TcpStream)>,
     dialer: Dialer,
     next_dial: Instant,
-    origin: Origin,
 }
 
 impl CommandPort {
     pub fn reserve() -> io::Result<CommandPort> {
-        let origin = Origin::now();
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let address = listener.local_addr()?;
         // Only on Unix does the client ask to share its port.
         let _reservation = if cfg!(unix) { Some((TcpStream::connect(address)?, listener.accept()?.0)) } else { None };
         let dialer = Dialer::new(address, CONNECT_TIMEOUT, 1..=LAST_VERSION);
-        Ok(CommandPort { address, _reservation, dialer, next_dial: Instant::now(), origin })
-    }
-
-    pub fn origin(&self) -> &Origin {
-        &self.origin
+        Ok(CommandPort { address, _reservation, dialer, next_dial: Instant::now() })
     }
 
     pub fn configure(&self, command: &mut Command) {
@@ -91,8 +84,7 @@ impl CommandPort {
         match answer {
             Answer::Client(client) => return Ok(Some(client)),
             Answer::Foreign(version, link) => {
-                let subject = format!("Tracy protocol {version}; {}", known_protocols());
-                sink.anomaly(AnomalyKind::UnknownProtocol, &subject, 1, None);
+                count_unknown_protocol(Some(version), sink);
                 stay_until_exit(link);
             }
             Answer::NoCommonProtocol | Answer::Noise => return Err(refusal(&self.address.to_string(), Some(&answer))),

@@ -6,6 +6,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use kymo_formats::tracy::{Protocol, Reply, Welcome, greeting};
+use kymo_model::{AnomalyKind, Sink};
 
 use super::link::{Link, Received};
 use crate::CaptureError;
@@ -19,6 +20,8 @@ pub(super) const REDIAL: Duration = Duration::from_millis(10);
 
 /// A client whose session has begun.
 pub(super) struct Client {
+    /// The address that was called, as it was given.
+    pub address: String,
     pub link: Link,
     pub protocol: &'static Protocol,
     pub welcome: Welcome,
@@ -47,9 +50,9 @@ pub(super) struct Dialer {
 }
 
 impl Dialer {
-    /// Tries the known protocols, and then `others`.
+    /// Tries the known protocols from the newest down, and then `others`.
     pub fn new(address: SocketAddr, connect_timeout: Duration, others: impl Iterator<Item = u32>) -> Dialer {
-        let known = Protocol::ALL.iter().map(|protocol| protocol.version);
+        let known = Protocol::ALL.iter().rev().map(|protocol| protocol.version);
         let versions = known.chain(others.filter(|&version| Protocol::find(version).is_none())).collect();
         Dialer { address, connect_timeout, versions, turn: 0, greeted: None }
     }
@@ -91,14 +94,15 @@ impl Dialer {
             Some(Ok(Reply::AlreadyUsed)) => return Some(Answer::AlreadyUsed),
             Some(Ok(Reply::OtherProtocol)) => {
                 self.turn += 1;
-                return None;
+                return self.greet();
             }
             Some(Ok(Reply::Accepted)) => {
                 let Some(protocol) = Protocol::find(version) else { return Some(Answer::Foreign(version, link)) };
-                let Ok(parsed) = Welcome::parse(&link.unread()[1..]) else { return Some(Answer::Noise) };
+                let Ok(parsed) = Welcome::parse(protocol, &link.unread()[1..]) else { return Some(Answer::Noise) };
                 if let Some((welcome, length)) = parsed {
                     link.consume(1 + length);
-                    return Some(Answer::Client(Box::new(Client { link, protocol, welcome })));
+                    let address = self.address.to_string();
+                    return Some(Answer::Client(Box::new(Client { address, link, protocol, welcome })));
                 }
             }
         }
@@ -110,27 +114,42 @@ impl Dialer {
     }
 }
 
+/// Greets the program at `HOST:PORT`. Gives `None` if it stays silent.
+pub(super) fn call(address: &str) -> Option<Answer> {
+    let candidates: Vec<SocketAddr> = match address.to_socket_addrs() {
+        Ok(candidates) => candidates.collect(),
+        Err(error) => return Some(Answer::Unreachable(error)),
+    };
+    let mut failure = io::Error::from(io::ErrorKind::NotFound);
+    for &candidate in &candidates {
+        let timeout = PATIENCE / candidates.len() as u32;
+        match Dialer::new(candidate, timeout, std::iter::empty()).wait(Instant::now() + PATIENCE)? {
+            Answer::Unreachable(error) => failure = error,
+            Answer::Client(client) => {
+                return Some(Answer::Client(Box::new(Client { address: address.into(), ..*client })));
+            }
+            answer => return Some(answer),
+        }
+    }
+    Some(Answer::Unreachable(failure))
+}
+
 /// Begins a session with the program at `HOST:PORT`. It keeps trying for a while, as a client that has just been
 /// started takes a moment to listen.
 pub(super) fn connect(address: &str) -> Result<Box<Client>, CaptureError> {
-    let action = format!("connect to {address}");
-    let candidates: Vec<SocketAddr> = address.to_socket_addrs().map_err(CaptureError::io(&action))?.collect();
     let deadline = Instant::now() + PATIENCE;
-    let mut failure = io::Error::from(io::ErrorKind::NotFound);
-    for &candidate in candidates.iter().cycle() {
-        let timeout = PATIENCE / candidates.len() as u32;
-        // A handshake that starts just before the deadline gets its time too: giving up would waste the session.
-        match Dialer::new(candidate, timeout, std::iter::empty()).wait(Instant::now() + PATIENCE) {
+    loop {
+        match call(address) {
             Some(Answer::Client(client)) => return Ok(client),
-            Some(Answer::Unreachable(error)) => failure = error,
+            Some(Answer::Unreachable(error)) => {
+                if error.kind() != io::ErrorKind::ConnectionRefused || Instant::now() > deadline {
+                    return Err(CaptureError::io(format!("connect to {address}"))(error));
+                }
+                sleep(REDIAL);
+            }
             answer => return Err(refusal(address, answer.as_ref())),
         }
-        if Instant::now() > deadline {
-            break;
-        }
-        sleep(REDIAL);
     }
-    Err(CaptureError::io(action)(failure))
 }
 
 /// Says why what listens at `address` cannot be recorded.
@@ -149,7 +168,13 @@ pub(super) fn refusal(address: &str, answer: Option<&Answer>) -> CaptureError {
     CaptureError::Peer(format!("the program at {address} {reason}"))
 }
 
-pub(super) fn known_protocols() -> String {
+/// Notes that a program goes unrecorded, as it speaks this version of the protocol, or one that it does not tell.
+pub(super) fn count_unknown_protocol(version: Option<u32>, sink: &mut impl Sink) {
+    let protocol = version.map_or("a Tracy protocol".to_owned(), |version| format!("Tracy protocol {version}"));
+    sink.anomaly(AnomalyKind::UnknownProtocol, &format!("{protocol}; {}", known_protocols()), 1, None);
+}
+
+fn known_protocols() -> String {
     let protocols: Vec<String> = Protocol::ALL.iter().map(Protocol::to_string).collect();
     format!("kymo records {}", protocols.join(", "))
 }

@@ -2,40 +2,70 @@
 
 mod command;
 mod dial;
+mod discovery;
 mod link;
-mod origin;
+mod network;
+mod roster;
 mod session;
 
+use std::collections::HashSet;
 use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
+use kymo_formats::tracy::Setup;
+use kymo_model::rows::ParameterKey;
 use kymo_model::{Ending, Sink};
 
 use self::command::CommandPort;
-use self::dial::Client;
-use self::session::Session;
+use self::dial::{Client, PAUSE};
+pub use self::discovery::{Discovery, Heard};
+use self::network::Network;
+use self::roster::Roster;
+use self::session::{Closed, Session};
 use crate::{Activity, CaptureError, Source};
 
-/// The events of Tracy clients: one that is already running, or those that a command starts.
+/// How long programs get to tell their last names and symbols, when a recording is stopped.
+const LAST_ANSWERS: Duration = Duration::from_secs(3);
+
+/// The events of Tracy clients: some that are already running, or those that a command starts.
 pub struct TracySource {
-    state: State,
-    /// Where a command's clients listen.
-    port: Option<CommandPort>,
+    finder: Finder,
+    /// They have accepted, and their sessions start at the next poll, which brings a sink.
+    greeted: Vec<Client>,
+    sessions: Vec<Session>,
+    roster: Roster,
+    embed_source: bool,
+    /// The pid of the session whose context switches are taken.
+    scheduler: Option<u64>,
+    /// How the latest session ended, unless an earlier one failed.
+    ending: Option<Ending>,
     crash: Option<String>,
 }
 
-enum State {
-    /// No client is attached.
-    Vacant,
-    /// A client has accepted, and its session starts at the first poll, which brings a sink.
-    Greeted(Box<Client>),
-    Recording(Box<Session>),
-    Ended(Ending),
+/// Where further clients come from.
+enum Finder {
+    Command(CommandPort),
+    Network(Network),
 }
 
 impl TracySource {
-    /// Connects to a running program at `HOST:PORT`, waiting a few seconds at most. Time 0 is the program's start.
-    pub fn connect(address: &str) -> Result<TracySource, CaptureError> {
-        Ok(TracySource { state: State::Greeted(dial::connect(address)?), port: None, crash: None })
+    /// Connects to a running program at each `HOST:PORT`, waiting a few seconds at most for each. Time 0 is the
+    /// earliest of their starts. The source ends with the last of them.
+    pub fn connect(addresses: &[impl AsRef<str>]) -> Result<TracySource, CaptureError> {
+        let addresses: HashSet<String> = addresses.iter().map(|address| address.as_ref().to_owned()).collect();
+        let mut greeted =
+            addresses.iter().map(|address| Ok(*dial::connect(address)?)).collect::<Result<Vec<_>, _>>()?;
+        greeted.sort_by_key(|client| (client.welcome.start_unix_seconds, client.welcome.start_ticks));
+        Ok(TracySource {
+            greeted,
+            ..TracySource::new(Finder::Network(Network::new(addresses, None)), Roster::default())
+        })
+    }
+
+    /// Connects to each program that is heard. Time 0 is the start of the first, and the source ends with the last.
+    pub fn discover(discovery: Discovery) -> TracySource {
+        TracySource::new(Finder::Network(Network::new(HashSet::new(), Some(discovery))), Roster::default())
     }
 
     /// Prepares to record each Tracy program that a [configured](TracySource::configure) command runs, one after
@@ -45,15 +75,47 @@ impl TracySource {
     /// lets go of any that are still running or yet to start: wait for the command before exiting.
     pub fn for_command() -> Result<TracySource, CaptureError> {
         let port = CommandPort::reserve().map_err(CaptureError::io("reserve a port for Tracy clients"))?;
-        Ok(TracySource { state: State::Vacant, port: Some(port), crash: None })
+        Ok(TracySource::new(Finder::Command(port), Roster::from_now()))
+    }
+
+    fn new(finder: Finder, roster: Roster) -> TracySource {
+        let (greeted, sessions) = (Vec::new(), Vec::new());
+        TracySource {
+            finder,
+            greeted,
+            sessions,
+            roster,
+            embed_source: false,
+            scheduler: None,
+            ending: None,
+            crash: None,
+        }
+    }
+
+    /// Makes it never end by itself, and wait instead for its programs to come back. A command's source always does.
+    pub fn keep_reconnecting(&mut self) {
+        if let Finder::Network(network) = &mut self.finder {
+            network.reconnects = true;
+        }
+    }
+
+    /// Makes it ask programs for their source files and machine code, and store them.
+    pub fn embed_source(&mut self) {
+        self.embed_source = true;
     }
 
     /// Sets the environment that leads a command's Tracy clients to this source.
-    /// A source made by [`TracySource::connect`] sets nothing.
+    /// Only a source made by [`TracySource::for_command`] sets any.
     pub fn configure(&self, command: &mut Command) {
-        if let Some(port) = &self.port {
+        if let Finder::Command(port) = &self.finder {
             port.configure(command);
         }
+    }
+
+    /// Gives a parameter a new value, in its program and in the trace. If no connected program has it, nothing happens.
+    pub fn set_parameter(&mut self, key: ParameterKey, value: i32, sink: &mut impl Sink) {
+        let owners = self.sessions.iter_mut().filter(|session| session.pid == key.pid);
+        owners.for_each(|session| session.decoder.set_parameter(key.index, value, sink));
     }
 
     /// The report of the latest program that crashed. It is known by the time that program has gone.
@@ -61,72 +123,88 @@ impl TracySource {
         self.crash.clone()
     }
 
-    /// The current session, which is started if a client is ready for one.
-    fn session(&mut self, sink: &mut impl Sink) -> Result<Option<&mut Session>, CaptureError> {
-        if let (State::Vacant, Some(port)) = (&self.state, &mut self.port)
-            && let Some(client) = port.poll(sink)?
-        {
-            self.state = State::Greeted(client);
+    fn start_sessions(&mut self, sink: &mut impl Sink) {
+        for client in self.greeted.drain(..) {
+            let setup = Setup { embed_source: self.embed_source, ..self.roster.admit(&client.welcome, sink) };
+            self.sessions.push(Session::new(client, setup, sink));
         }
-        self.state = match std::mem::replace(&mut self.state, State::Vacant) {
-            State::Greeted(client) => {
-                let start = origin::place(self.port.as_ref().map(CommandPort::origin), &client.welcome, sink);
-                State::Recording(Box::new(Session::new(*client, start, sink)))
-            }
-            other => other,
-        };
-        Ok(match &mut self.state {
-            State::Recording(session) => Some(session),
-            _ => None,
-        })
     }
 
-    /// Ends the current session, and lets its program go.
-    fn close(&mut self, sink: &mut impl Sink) {
-        let State::Recording(session) = std::mem::replace(&mut self.state, State::Vacant) else { return };
-        let (ending, client) = session.close(sink);
+    /// Polls each session, closes those that are over, and gives the liveliest answer.
+    fn poll_sessions(&mut self, sink: &mut impl Sink) -> Activity {
+        let (mut liveliest, mut index) = (Activity::Absent, 0);
+        while let Some(session) = self.sessions.get_mut(index) {
+            session.decoder.mute_scheduling(self.scheduler.is_some_and(|pid| pid != session.pid));
+            let activity = session.poll(sink);
+            self.scheduler = self.scheduler.or(session.decoder.has_scheduling().then_some(session.pid));
+            match activity {
+                Some(activity) => (liveliest, index) = (liveliest.or(activity), index + 1),
+                None => self.close(index, sink),
+            }
+        }
+        liveliest
+    }
+
+    /// Ends a session, and lets its program go.
+    fn close(&mut self, index: usize, sink: &mut impl Sink) {
+        let session = self.sessions.remove(index);
+        let pid = session.pid;
+        let Closed { ending, frame_marks, client, is_running } = session.close(sink);
+        self.roster.note_frame_marks(pid, frame_marks);
+        self.scheduler.take_if(|scheduler| *scheduler == pid);
         if let Ending::Crashed(report) = &ending {
             self.crash = Some(report.clone());
         }
-        match (&self.port, client) {
-            (None, _) => self.state = State::Ended(ending),
-            (Some(_), Some(running)) => command::let_go(running),
-            (Some(_), None) => {}
+        if !matches!(self.ending, Some(Ending::Failed(_))) {
+            self.ending = Some(ending);
+        }
+        match &mut self.finder {
+            Finder::Network(network) => network.release(client.address),
+            Finder::Command(_) if is_running => command::let_go(client),
+            Finder::Command(_) => {}
         }
     }
 }
 
 impl Source for TracySource {
     fn poll(&mut self, sink: &mut impl Sink) -> Result<Activity, CaptureError> {
-        if let Some(session) = self.session(sink)? {
-            if let Some(activity) = session.poll(sink) {
-                return Ok(activity);
+        let arrival = match (&mut self.finder, &self.ending) {
+            (Finder::Network(network), Some(ending)) if network.is_over() => {
+                return Ok(Activity::Ended(ending.clone()));
             }
-            self.close(sink);
-            // A command goes on after one of its programs fails, and the trace has an anomaly for that.
-            if let State::Ended(Ending::Failed(reason)) = &self.state {
-                return Err(CaptureError::Peer(reason.clone()));
+            (Finder::Network(network), _) => network.poll(sink),
+            (Finder::Command(port), _) if self.sessions.is_empty() => port.poll(sink)?,
+            (Finder::Command(_), _) => None,
+        };
+        self.greeted.extend(arrival.map(|client| *client));
+        self.start_sessions(sink);
+        let activity = self.poll_sessions(sink);
+        // Until the last program has gone, one that fails leaves only an anomaly.
+        match (&self.finder, &self.ending) {
+            (Finder::Network(network), Some(Ending::Failed(reason))) if network.is_over() => {
+                Err(CaptureError::Peer(reason.clone()))
             }
+            _ => Ok(activity),
         }
-        Ok(match &self.state {
-            State::Ended(ending) => Activity::Ended(ending.clone()),
-            _ => Activity::Absent,
-        })
     }
 
     fn finish(mut self, sink: &mut impl Sink) {
-        if let (State::Vacant, Some(port)) = (&self.state, &mut self.port)
-            && let Some(client) = port.last_call(sink)
-        {
-            self.state = State::Greeted(client);
+        match &mut self.finder {
+            Finder::Command(port) if self.sessions.is_empty() => self.greeted.extend(port.last_call(sink).map(|c| *c)),
+            Finder::Command(_) => {}
+            Finder::Network(network) => network.reconnects = false,
         }
-        if !matches!(self.state, State::Vacant)
-            && let Ok(Some(session)) = self.session(sink)
-        {
-            session.wind_up(sink);
-            self.close(sink);
+        self.start_sessions(sink);
+        self.sessions.iter_mut().for_each(|session| session.decoder.wind_up(sink));
+        let deadline = Instant::now() + LAST_ANSWERS;
+        while !self.sessions.is_empty() {
+            if Instant::now() > deadline {
+                self.close(0, sink);
+            } else if self.poll_sessions(sink) == Activity::Idle {
+                sleep(PAUSE);
+            }
         }
-        if let Some(port) = self.port {
+        if let Finder::Command(port) = self.finder {
             port.let_latecomers_go();
         }
     }

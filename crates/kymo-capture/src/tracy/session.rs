@@ -1,51 +1,64 @@
 //! One client's session: moves bytes between its socket and the decoder.
 
-use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use kymo_formats::tracy::{Decoder, Malformed};
-use kymo_model::{Ending, Sink, Time};
+use kymo_formats::tracy::{Decoder, Finished, Malformed, Setup};
+use kymo_model::{Ending, Sink};
 
-use super::dial::{Client, PAUSE};
+use super::dial::Client;
 use super::link::Received;
 use crate::Activity;
 
 /// How long one poll decodes before it gives the recording's other work a turn.
 const TURN: Duration = Duration::from_millis(10);
-/// How long a program gets to tell its last names, when a recording is stopped.
-const LAST_NAMES: Duration = Duration::from_secs(3);
+/// How long an exiting program is kept to resolve symbols, and how long it may stay silent about its names.
+const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) struct Session {
     client: Client,
-    decoder: Decoder,
+    pub decoder: Decoder,
+    /// The program's pid in the trace.
+    pub pid: u64,
+    last_heard: Instant,
+    exiting_since: Option<Instant>,
     closed: bool,
     fault: Option<Malformed>,
 }
 
+/// How a session ended.
+pub(super) struct Closed {
+    pub ending: Ending,
+    pub frame_marks: u64,
+    /// Dropping it hangs up, which is all that a client needs to carry on or to exit.
+    pub client: Client,
+    /// Whether it is still running and connected.
+    pub is_running: bool,
+}
+
 impl Session {
-    /// `start` is when the program started, on the recording's clock.
-    pub fn new(client: Client, start: Time, sink: &mut impl Sink) -> Session {
-        let decoder = Decoder::new(client.protocol, &client.welcome, start, sink);
-        Session { client, decoder, closed: false, fault: None }
+    pub fn new(client: Client, setup: Setup, sink: &mut impl Sink) -> Session {
+        let decoder = Decoder::new(client.protocol, &client.welcome, setup, sink);
+        let last_heard = Instant::now();
+        Session { client, decoder, pid: setup.pid, last_heard, exiting_since: None, closed: false, fault: None }
     }
 
     /// Decodes what has come, and asks what needs asking. Gives `None` when the session is over.
     pub fn poll(&mut self, sink: &mut impl Sink) -> Option<Activity> {
-        let link = &mut self.client.link;
-        let deadline = Instant::now() + TURN;
+        let started = Instant::now();
         // Zones that are still open are no reason to stay: an exiting program will never end them.
         while !self.decoder.is_wound_up() {
+            let link = &mut self.client.link;
             if link.output.is_empty() {
                 self.decoder.write_queries(&mut link.output);
             }
             link.send();
-            if Instant::now() > deadline {
-                return Some(Activity::Busy);
+            if started.elapsed() > TURN {
+                return (!self.has_had_its_time()).then_some(Activity::Busy);
             }
             match self.decoder.decode_block(link.unread(), sink) {
                 Ok(0) => match link.receive() {
-                    Received::More => {}
-                    Received::Nothing => return Some(Activity::Idle),
+                    Received::More => self.last_heard = started,
+                    Received::Nothing => return (!self.has_had_its_time()).then_some(Activity::Idle),
                     Received::Closed => {
                         self.closed = true;
                         break;
@@ -61,25 +74,21 @@ impl Session {
         None
     }
 
-    /// Records until the program has told every name that it has used, or has had long enough.
-    pub fn wind_up(&mut self, sink: &mut impl Sink) {
-        let deadline = Instant::now() + LAST_NAMES;
-        self.decoder.wind_up();
-        while let Some(activity) = self.poll(sink)
-            && Instant::now() < deadline
-        {
-            if activity == Activity::Idle {
-                sleep(PAUSE);
-            }
+    /// Whether the program is exiting, and should be kept no longer for the answers that it owes.
+    fn has_had_its_time(&mut self) -> bool {
+        if !self.decoder.is_exiting() {
+            return false;
         }
+        let exiting_since = *self.exiting_since.get_or_insert_with(Instant::now);
+        let waiting_since = if self.decoder.has_last_names() { exiting_since } else { self.last_heard };
+        waiting_since.elapsed() > EXIT_PATIENCE
     }
 
-    /// Says how the session ended, and gives back the client if it is still running and connected.
-    /// Dropping it hangs up, which is all that a client needs to carry on or to exit.
-    pub fn close(self, sink: &mut impl Sink) -> (Ending, Option<Client>) {
-        let Session { client, decoder, closed, fault } = self;
+    pub fn close(self, sink: &mut impl Sink) -> Closed {
+        let Session { client, decoder, closed, fault, .. } = self;
         let exiting = decoder.is_exiting();
-        let ending = match (decoder.finish(sink), fault) {
+        let Finished { crash, frame_marks } = decoder.finish(sink);
+        let ending = match (crash, fault) {
             (Some(report), _) => Ending::Crashed(report),
             (None, Some(fault)) => {
                 Ending::Failed(format!("cannot decode what {} sent: {fault}", client.welcome.program))
@@ -88,6 +97,6 @@ impl Session {
             (None, None) if closed => Ending::Disconnected,
             (None, None) => Ending::Stopped,
         };
-        (ending, (!exiting && !closed).then_some(client))
+        Closed { ending, frame_marks, client, is_running: !exiting && !closed }
     }
 }

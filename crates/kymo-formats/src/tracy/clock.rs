@@ -4,9 +4,9 @@ use kymo_model::Time;
 
 const FRACTION_BITS: u32 = 48;
 
-/// A client's counter. The rate is held in fixed point, so a time is as exact after a year as after a second.
+/// A counter of a client or of its GPU. The rate is held in fixed point, so a time is as exact after a year as after a second.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Clock {
+pub struct Clock {
     start_ticks: i64,
     start: Time,
     scaled_ns_per_tick: i64,
@@ -24,7 +24,17 @@ impl Clock {
         Clock { start, ..self }
     }
 
-    /// Nonsense wraps, and the sink reports it as out of range.
+    /// Its rate.
+    pub fn ns_per_tick(self) -> f64 {
+        self.scaled_ns_per_tick as f64 / (1u64 << FRACTION_BITS) as f64
+    }
+
+    /// The same rate, reading `time` at `ticks`.
+    pub fn reading(self, time: Time, ticks: i64) -> Clock {
+        Clock { start: time, start_ticks: ticks, ..self }
+    }
+
+    /// The time at a reading of the counter. Nonsense wraps, and the sink reports it as out of range.
     #[inline]
     pub fn time(self, ticks: i64) -> Time {
         let scaled = i128::from(ticks.wrapping_sub(self.start_ticks)) * i128::from(self.scaled_ns_per_tick);

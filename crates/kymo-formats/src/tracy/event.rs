@@ -1,14 +1,17 @@
 //! What events mean, whichever tag a protocol gives them, and how to take one apart.
 
-use kymo_model::Colour;
+use kymo_model::code::BlobKind;
+use kymo_model::system::Access;
 
-/// How a zone's time is written, as ticks since the thread's previous event.
+/// How a time is written, as ticks since the previous event on its clock.
 /// Each wider form starts counting where the narrower one stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Width {
     U16,
     U32,
     I64,
+    /// 64 bits, where there are no narrower forms.
+    Only,
 }
 
 /// The type of a plot's value.
@@ -27,47 +30,32 @@ pub(super) enum FrameEdge {
     End,
 }
 
-/// A group of events that are not stored, and are counted together.
+/// Where an event's source location is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Family {
-    Allocations,
-    CallStacks,
-    ContextSwitches,
-    FrameImages,
-    Gpu,
-    HardwareSamples,
-    Locks,
-    Parameters,
-    Power,
-    Samples,
-    Sections,
-    Vsync,
+pub(super) enum Location {
+    /// At an address in the program, which is its last field.
+    Static,
+    /// In the latest [`Kind::InlineLocation`].
+    Inline,
 }
 
-impl Family {
-    /// The subject of each family's anomaly. `family as usize` indexes it.
-    pub const SUBJECTS: [&str; 12] = [
-        "allocations",
-        "call stacks",
-        "context switches",
-        "frame images",
-        "GPU events",
-        "hardware samples",
-        "locks",
-        "parameters",
-        "power readings",
-        "samples",
-        "sections",
-        "vsync marks",
-    ];
+/// Which of the client's queues an event went through. Each has its own running clock and pending stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Queue {
+    Thread,
+    Serial,
 }
 
-/// What the decoder does with an event.
+/// What the decoder does with an event. One that is `stacked` takes the stack that its queue sent last, and one that is
+/// `pooled` is about the latest [`Kind::PoolName`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(super) enum Kind {
-    ZoneBegin(Width),
-    /// Its site is the latest [`Kind::InlineLocation`].
-    ZoneBeginInline,
+    ZoneBegin {
+        width: Width,
+        location: Location,
+        stacked: bool,
+    },
     ZoneEnd(Width),
     ZoneText,
     ZoneName,
@@ -75,35 +63,113 @@ pub(super) enum Kind {
     ZoneValue,
     /// Which zone the thread's next zone event is about.
     ZoneId,
+    SectionEnter,
+    SectionLeave,
+    SectionCategory,
     Message {
         literal: bool,
         coloured: bool,
+        stacked: bool,
     },
     Frame(FrameEdge),
+    Vsync,
+    FrameImage,
     PlotPoint(Number),
     PlotStyle,
+
     /// Which thread the following events are from.
     Thread,
     FiberEnter,
     FiberLeave,
+
+    LockMade,
+    LockDestroyed,
+    LockName,
+    LockWait(Access),
+    LockObtain(Access),
+    LockRelease(Access),
+    LockMark,
+    Allocate {
+        pooled: bool,
+        stacked: bool,
+    },
+    Free {
+        pooled: bool,
+        stacked: bool,
+    },
+    Discard {
+        stacked: bool,
+    },
+    Gpu(GpuEvent),
+
+    /// The latest stack payloads are for the next stacked event in this queue.
+    Stack(Queue),
+    Sample {
+        width: Width,
+        blocking: bool,
+    },
+    /// By the index of its counter.
+    HardwareSample(u8),
+    Switch,
+    Wakeup {
+        has_cpu: bool,
+    },
+    CpuTopology {
+        has_die: bool,
+    },
+
     AppInfo,
     CpuLoad,
-    CpuTopology,
+    Power,
+    Parameter,
     CrashReport,
     /// The program is exiting, and waits for the recorder to hang up.
     Terminate,
-    /// Text for the event that follows.
+
+    // Payloads, each for the event that follows.
     Text,
-    /// A site for the event that follows.
+    SecondText,
     InlineLocation,
-    LocationAnswer,
-    TextAnswer,
-    ThreadNameAnswer,
-    Skipped(Family),
-    /// Skipped, but it starts with a step of the thread's clock, on which later zones build.
-    SkippedOnThreadClock(Family),
-    /// Says nothing by itself: a keep-alive, or a declaration or payload for events that are counted.
+    NativeStack,
+    ScriptStack,
+    PoolName,
+    Pixels,
+
+    Answers(Answer),
+    /// Adds nothing to a trace.
     Chatter,
+}
+
+/// An event of a GPU context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum GpuEvent {
+    Context,
+    ContextName,
+    Begin { queue: Queue, location: Location, stacked: bool },
+    End(Queue),
+    Time,
+    Calibration,
+    Sync,
+    Note,
+    NoteName,
+}
+
+/// The client's answer to a query, or a part of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Answer {
+    Location,
+    Text,
+    ThreadName,
+    /// An address, and how many lines follow for it.
+    Code,
+    CodeLine,
+    ThreadProcess,
+    ExternalThreadName,
+    /// It comes after the two above, and completes their answer.
+    ExternalProcessName,
+    Blob(BlobKind),
+    /// To a query that has no result.
+    Empty,
 }
 
 /// How the length of the bytes that follow an event's fields is written.
@@ -162,11 +228,11 @@ macro_rules! readers {
     )*};
 }
 
-impl Fields<'_> {
-    readers!(u8 u16 u32 u64 i64 f32 f64);
+impl<'a> Fields<'a> {
+    readers!(u8 u16 u32 i32 u64 i64 f32 f64);
 
     #[inline]
-    fn try_bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
+    pub fn try_bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
         let (bytes, rest) = self.0.split_first_chunk()?;
         self.0 = rest;
         Some(*bytes)
@@ -177,6 +243,18 @@ impl Fields<'_> {
         self.try_bytes().unwrap_or([0; N])
     }
 
+    /// A 16-bit length, and that many bytes.
+    pub fn counted(&mut self) -> Option<&'a [u8]> {
+        let length = u16::from_le_bytes(self.try_bytes()?);
+        self.0.split_off(..length.into())
+    }
+
+    /// Six bytes.
+    #[inline]
+    pub fn u48(&mut self) -> u64 {
+        u64::from(self.u32()) | u64::from(self.u16()) << 32
+    }
+
     /// Three bytes: blue, green, red.
     #[inline]
     pub fn rgb(&mut self) -> u32 {
@@ -184,12 +262,13 @@ impl Fields<'_> {
         u32::from_le_bytes([blue, green, red, 0])
     }
 
-    /// A step of a thread's clock, in ticks.
+    /// A step of a running clock, in ticks.
     #[inline]
     pub fn step(&mut self, width: Width) -> i64 {
         match width {
             Width::U16 => self.u16().into(),
             Width::U32 => i64::from(self.u32()) + (1 << 16),
+            Width::Only => self.i64(),
             Width::I64 => match self.i64() {
                 backwards @ ..0 => backwards,
                 forwards => forwards.wrapping_add((1 << 16) + (1 << 32)),
@@ -205,16 +284,6 @@ impl Fields<'_> {
             Number::F64 => self.f64(),
         }
     }
-}
-
-/// A colour where 0 means that the program chose none.
-pub(super) fn chosen_colour(rgb: u32) -> Option<Colour> {
-    (rgb != 0).then_some(Colour(rgb & 0xFF_FFFF))
-}
-
-/// Bytes as a name, whether or not they are UTF-8.
-pub(super) fn lossy(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
 }
 
 #[cfg(test)]

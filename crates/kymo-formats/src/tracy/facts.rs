@@ -1,86 +1,71 @@
-//! What is said of the program and its machine as a whole, and the count of what was skipped.
+//! What is said of the program and its machine as a whole.
 
-use std::mem::take;
+use kymo_model::system::CpuPlace;
+use kymo_model::{AnomalyKind, PlotId, Sink, Time};
+use rustc_hash::FxHashMap;
 
-use kymo_model::{AnomalyKind, PlotId, PlotStyle, PlotUnit, Sink, Time};
-use rustc_hash::FxHashSet;
-
-use super::event::{Family, Fields, lossy};
+use super::event::Fields;
+use super::meaning::{app_info_key, cpu_load_plot, lossy};
 use super::{Protocol, Welcome};
 
 const MAX_APP_INFO_BYTES: usize = 64 << 10;
-const MAX_CORES: usize = 1 << 16;
+const MAX_CPUS: u32 = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Facts {
     pid: u64,
-    /// Holds the program's name, as one trace can have several programs.
     app_info_key: String,
     app_info: String,
     app_info_changed: bool,
-    packages: FxHashSet<u32>,
-    /// Package, die and core.
-    cores: FxHashSet<[u32; 3]>,
-    hardware_threads: u64,
-    topology_changed: bool,
     cpu_load: Option<PlotId>,
-    skipped: [u64; Family::SUBJECTS.len()],
+    /// By the address of a part's name.
+    last_energy_readings: FxHashMap<u64, Time>,
 }
 
 impl Facts {
-    pub fn new(protocol: &Protocol, welcome: &Welcome, sink: &mut impl Sink) -> Facts {
+    pub fn new(protocol: &Protocol, welcome: &Welcome, pid: u64, sink: &mut impl Sink) -> Facts {
         sink.property("source", &protocol.to_string());
         sink.property("host", &welcome.host);
-        sink.name_process(welcome.pid, &welcome.program);
-        Facts { pid: welcome.pid, app_info_key: format!("app_info.{}", welcome.program), ..Facts::default() }
+        sink.name_process(pid, &welcome.program);
+        Facts { pid, app_info_key: app_info_key(&welcome.program), ..Facts::default() }
     }
 
     pub fn add_app_info(&mut self, line: &[u8], sink: &mut impl Sink) {
         if self.app_info.len() + line.len() > MAX_APP_INFO_BYTES {
-            return sink.anomaly(AnomalyKind::NotStored, "app info beyond 64 KiB", 1, None);
+            return sink.anomaly(AnomalyKind::TextTooLong, "app info beyond 64 KiB", 1, None);
         }
         self.app_info += &lossy(line);
         self.app_info.push('\n');
         self.app_info_changed = true;
     }
 
-    pub fn add_hardware_thread(&mut self, mut fields: Fields<'_>) {
-        let core @ [package, ..] = [fields.u32(), fields.u32(), fields.u32()];
-        if self.cores.len() < MAX_CORES {
-            self.packages.insert(package);
-            self.cores.insert(core);
-        }
-        self.hardware_threads += 1;
-        self.topology_changed = true;
-    }
-
     pub fn add_cpu_load(&mut self, time: Time, percent: f32, sink: &mut impl Sink) {
-        let plot = *self.cpu_load.get_or_insert_with(|| {
-            let plot = sink.plot(self.pid, "System CPU load");
-            sink.style_plot(plot, PlotStyle { unit: PlotUnit::Percent, ..PlotStyle::default() });
-            plot
-        });
+        let plot = *self.cpu_load.get_or_insert_with(|| cpu_load_plot(self.pid, sink));
         sink.plot_point(plot, time, percent.into());
     }
 
-    #[inline]
-    pub fn skip(&mut self, family: Family) {
-        self.skipped[family as usize] += 1;
+    /// The mean power of a part that has used this energy since its last reading, if it has had one.
+    pub fn watts(&mut self, part: u64, time: Time, microjoules: u64) -> Option<f64> {
+        let elapsed_ns = time.saturating_sub(self.last_energy_readings.insert(part, time)?);
+        (elapsed_ns > 0).then(|| microjoules as f64 * 1000.0 / elapsed_ns as f64)
+    }
+
+    pub fn power_part_count(&self) -> usize {
+        self.last_energy_readings.len()
     }
 
     /// Passes on what has changed since the last call.
     pub fn report(&mut self, sink: &mut impl Sink) {
-        if take(&mut self.app_info_changed) {
+        if std::mem::take(&mut self.app_info_changed) {
             sink.property(&self.app_info_key, self.app_info.trim_end());
         }
-        if take(&mut self.topology_changed) {
-            let (packages, cores, threads) = (self.packages.len(), self.cores.len(), self.hardware_threads);
-            sink.property("cpu_topology", &format!("packages: {packages}, cores: {cores}, threads: {threads}"));
-        }
-        for (subject, count) in Family::SUBJECTS.into_iter().zip(take(&mut self.skipped)) {
-            if count > 0 {
-                sink.anomaly(AnomalyKind::NotStored, subject, count, None);
-            }
-        }
+    }
+}
+
+pub(super) fn place_cpu(mut fields: Fields<'_>, has_die: bool, sink: &mut impl Sink) {
+    let place = CpuPlace { package: fields.u32(), die: if has_die { fields.u32() } else { 0 }, core: fields.u32() };
+    match fields.u32() {
+        cpu @ ..MAX_CPUS => sink.place_cpu(cpu, place),
+        _ => sink.anomaly(AnomalyKind::MalformedData, "a CPU numbered beyond 65,535", 1, None),
     }
 }

@@ -1,13 +1,18 @@
 //! The uncompressed bytes that open a session.
 
-use super::Malformed;
 use super::clock::Clock;
-use super::event::{Fields, lossy};
+use super::event::Fields;
+use super::meaning::lossy;
+use super::{Malformed, Protocol};
 
-const WELCOME_BYTES: usize = 1170;
+/// Without the fields about the timer, which differ between versions.
+const WELCOME_BYTES: usize = 1162;
 /// An on-demand client adds its count of frames and the current time.
 const ON_DEMAND_BYTES: usize = 16;
 const ON_DEMAND_FLAG: u8 = 1;
+const SENDS_CODE_FLAG: u8 = 4;
+const SPLIT_SAMPLES_FLAG: u8 = 8;
+const UNMARKED_SAMPLES_FLAG: u8 = 16;
 
 /// What a recorder sends first, to ask for this version of the protocol.
 pub fn greeting(version: u32) -> Vec<u8> {
@@ -55,30 +60,57 @@ pub struct Welcome {
     pub ready_ns: i64,
     /// Whether it keeps events only while a recorder is connected, and accepts one session after another.
     pub on_demand: bool,
-    pub(super) clock: Clock,
+    /// Its counter, which reads 0 at its start.
+    pub clock: Clock,
+    /// How many marks of the default frame set came before this session, and will not be sent.
+    pub(super) missed_marks: u64,
+    /// Whether it answers queries for source files and machine code.
+    pub(super) sends_code: bool,
+    /// Whether a sample's kernel and user halves come apart.
+    pub(super) splits_samples: bool,
+    /// Whether the samples of context switches come like those of the timer.
+    pub(super) mixes_samples: bool,
 }
 
 impl Welcome {
     /// Reads the bytes after [`Reply::Accepted`], and says how many it used. Gives `None` until all have come.
-    pub fn parse(bytes: &[u8]) -> Result<Option<(Welcome, usize)>, Malformed> {
-        let Some(mut fields) = bytes.get(..WELCOME_BYTES).map(Fields) else { return Ok(None) };
+    pub fn parse(protocol: &Protocol, bytes: &[u8]) -> Result<Option<(Welcome, usize)>, Malformed> {
+        let timer_bytes = protocol.dialect().timer_bytes;
+        if bytes.len() < WELCOME_BYTES + timer_bytes {
+            return Ok(None);
+        }
+        let mut fields = Fields(bytes);
         let ns_per_tick = fields.f64();
         let start_ticks = fields.i64();
         let ready_ticks = fields.i64();
-        let _timer_resolution = fields.u64();
+        fields.0 = &fields.0[timer_bytes..];
         let start_unix_seconds = fields.u64();
-        let _executable_time = fields.u64();
+        let executable_time = fields.u64();
         let pid = fields.u64();
         let _sampling_period = fields.i64();
-        let on_demand = fields.u8() & ON_DEMAND_FLAG != 0;
+        let flags = fields.u8();
         let _cpu = fields.bytes::<17>();
         let program = padded_text(&fields.bytes::<64>())?;
         let host = padded_text(&fields.bytes::<1024>())?;
 
         let clock = Clock::new(start_ticks, ns_per_tick).ok_or(Malformed::Handshake)?;
-        let ready_ns = clock.time(ready_ticks);
-        let length = WELCOME_BYTES + if on_demand { ON_DEMAND_BYTES } else { 0 };
-        let welcome = Welcome { pid, program, host, start_unix_seconds, start_ticks, ready_ns, on_demand, clock };
+        let on_demand = flags & ON_DEMAND_FLAG != 0;
+        let length = WELCOME_BYTES + timer_bytes + if on_demand { ON_DEMAND_BYTES } else { 0 };
+        let welcome = Welcome {
+            pid,
+            program,
+            host,
+            start_unix_seconds,
+            start_ticks,
+            ready_ns: clock.time(ready_ticks),
+            on_demand,
+            clock,
+            missed_marks: if on_demand { fields.u64() } else { 0 },
+            // It sends only files older than its executable, and aborts if it cannot tell.
+            sends_code: flags & SENDS_CODE_FLAG != 0 && executable_time != 0,
+            splits_samples: flags & SPLIT_SAMPLES_FLAG != 0,
+            mixes_samples: flags & UNMARKED_SAMPLES_FLAG != 0,
+        };
         Ok((bytes.len() >= length).then_some((welcome, length)))
     }
 }

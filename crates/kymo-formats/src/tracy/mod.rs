@@ -5,24 +5,38 @@
 //! also writes queries, which the recorder sends back. The answers are events too: the client's bytes alone are
 //! enough to replay a session.
 //!
-//! What differs between versions is a table in `protocol`. `decoder` hands each event to the module for its family.
+//! What differs between versions is data, in `protocol`. `session` hands each event to the module for its family.
 
+mod announcement;
 mod blocks;
 mod clock;
 mod decoder;
+mod embedded;
 mod event;
 mod facts;
+mod frames;
+mod gpu;
+mod gpu_clock;
 mod handshake;
+mod locks;
 pub(crate) mod meaning;
 mod named;
 mod protocol;
 mod queries;
+mod samples;
+mod scheduling;
+mod sections;
+mod session;
 mod sites;
+mod stacks;
+mod tags;
 mod tracks;
 mod zones;
 
+pub use announcement::Announcement;
 pub use blocks::{EXIT_NOTICE, MAX_BLOCK_BYTES};
-pub use decoder::Decoder;
+pub use clock::Clock;
+pub use decoder::{Decoder, Finished, Setup};
 pub use handshake::{Reply, Welcome, greeting};
 pub use protocol::Protocol;
 
@@ -42,6 +56,6 @@ pub enum Malformed {
     #[error("an event with tag {0} is unknown or cut short")]
     Event(u8),
     /// It uses far more distinct addresses and threads than a program has.
-    #[error("its distinct sites, names and threads take more than {} MiB", decoder::MAX_NAME_BYTES >> 20)]
+    #[error("its distinct sites, names and threads take more than {} MiB", session::MAX_NAME_BYTES >> 20)]
     TooManyNames,
 }

@@ -1,16 +1,20 @@
-//! Events that mean nothing until the text at some address is known: plots, frames, literal messages and the like.
+//! Events that mean nothing until the text at some address is known: plots, frames, pools, literal messages and the like.
 //!
 //! Equal text can live at several addresses, so an address cannot stand in for a name. Such events wait in one queue,
 //! which keeps a frame's begin and end in order even if they use two copies of its name.
 
 use std::collections::VecDeque;
 
+use kymo_model::rows::{Crash, Parameter, ParameterKey, ParameterKind};
+use kymo_model::system::{MemoryCall, Pool};
 use kymo_model::{
-    AnomalyKind, Colour, FrameSet, FrameSetId, Message, PlotId, PlotStyle, PlotUnit, Severity, Sink, Time, TrackId,
+    AnomalyKind, Colour, FrameSetId, Message, PlotId, PlotStyle, PoolId, Severity, Sink, StackId, Time, TrackId,
 };
 use rustc_hash::FxHashMap;
 
-use super::event::{Fields, FrameEdge, chosen_colour};
+use super::event::{Fields, FrameEdge};
+use super::frames::add_edge;
+use super::meaning::{chosen_colour, crash_reason, message_text, plot_unit, power_plot};
 use super::queries::Queries;
 
 /// Beyond this many waiting events, the oldest goes out with a placeholder.
@@ -22,44 +26,52 @@ pub(super) struct Envelope {
     pub track: TrackId,
     pub time: Time,
     pub colour: Option<Colour>,
-    pub level: Level,
+    pub stack: Option<StackId>,
+    pub severity: Severity,
+    pub source: u8,
 }
 
 impl Envelope {
     pub fn deliver(self, text: &[u8], sink: &mut impl Sink) {
-        let Envelope { track, time, colour, level } = self;
-        let text = if level.is_diagnostic() { [b"[Tracy] ", text].concat() } else { text.to_vec() };
-        sink.message(Message { track, time, severity: level.severity(), colour, stack: None, text });
+        let Envelope { track, time, colour, stack, severity, source } = self;
+        sink.message(Message { track, time, severity, colour, stack, text: message_text(source, text) });
     }
 }
 
-/// A message's severity in the high four bits, and its author in the low four.
+/// What happens to a pool.
 #[derive(Clone, Copy)]
-pub(super) struct Level(pub u8);
+pub(super) enum PoolChange {
+    Allocate { address: u64, size: u64 },
+    Free { address: u64 },
+    Discard,
+}
 
-impl Level {
-    /// Whether it is the client's running commentary on itself, which is not the program's log.
-    pub fn is_chatter(self) -> bool {
-        self.is_diagnostic() && self.severity() < Severity::Warning
-    }
-
-    fn is_diagnostic(self) -> bool {
-        self.0 & 0xF != 0
-    }
-
-    fn severity(self) -> Severity {
-        Severity::ALL.get(usize::from(self.0 >> 4)).copied().unwrap_or_default()
+impl PoolChange {
+    #[inline(always)]
+    fn deliver(self, pool: PoolId, call: MemoryCall, sink: &mut impl Sink) {
+        match self {
+            PoolChange::Allocate { address, size } => sink.allocate(pool, address, size, call),
+            PoolChange::Free { address } => sink.free(pool, address, call),
+            PoolChange::Discard => sink.discard(pool, call),
+        }
     }
 }
 
 /// Reads the fields that follow the name in a plot's configuration.
 pub(super) fn plot_style(mut fields: Fields<'_>) -> PlotStyle {
-    let unit = match fields.u8() {
-        1 => PlotUnit::Bytes,
-        2 => PlotUnit::Percent,
-        _ => PlotUnit::Number,
-    };
+    let unit = plot_unit(fields.u8());
     PlotStyle { unit, stepped: fields.u8() != 0, hollow: fields.u8() == 0, colour: chosen_colour(fields.u32()) }
+}
+
+/// Reads a parameter's declaration, and gives the address of its name too.
+pub(super) fn parameter(mut fields: Fields<'_>) -> (u64, Use) {
+    let (index, name) = (fields.u32(), fields.u64());
+    let kind = match fields.u8() {
+        1 => ParameterKind::Switch,
+        2 => ParameterKind::Trigger,
+        _ => ParameterKind::Integer,
+    };
+    (name, Use::Parameter { index, kind, value: fields.i32() })
 }
 
 /// What a text is needed for.
@@ -67,20 +79,25 @@ pub(super) fn plot_style(mut fields: Fields<'_>) -> PlotStyle {
 pub(super) enum Use {
     PlotPoint(Time, f64),
     PlotStyle(PlotStyle),
+    Power(Time, f64),
     Frame(FrameEdge, Time),
     Message(Envelope),
+    Pool(PoolChange, MemoryCall),
     FiberName(TrackId),
-    CrashReport,
+    Parameter { index: u32, kind: ParameterKind, value: i32 },
+    Crash(TrackId, Time, Option<StackId>),
 }
 
 impl Use {
     fn subject(self) -> &'static str {
         match self {
-            Use::PlotPoint(..) | Use::PlotStyle(_) => "plots",
+            Use::PlotPoint(..) | Use::PlotStyle(_) | Use::Power(..) => "plots",
             Use::Frame(..) => "frames",
             Use::Message(_) => "messages",
+            Use::Pool(..) => "pools",
             Use::FiberName(_) => "fibers",
-            Use::CrashReport => "crash report",
+            Use::Parameter { .. } => "parameters",
+            Use::Crash(..) => "crash report",
         }
     }
 }
@@ -91,6 +108,9 @@ pub(super) struct NamedEvents {
     held: VecDeque<(u64, Use)>,
     plots: FxHashMap<u64, PlotId>,
     frame_sets: FxHashMap<u64, FrameSetId>,
+    default_pool: Option<PoolId>,
+    pools: FxHashMap<u64, PoolId>,
+    pub parameters: FxHashMap<u32, Parameter>,
     pub crash: Option<String>,
 }
 
@@ -100,6 +120,7 @@ impl NamedEvents {
     }
 
     /// Passes on an event as soon as the text at `address` is known.
+    #[inline(never)]
     pub fn add(&mut self, address: u64, event: Use, queries: &mut Queries, sink: &mut impl Sink) {
         if self.held.is_empty() && queries.text(address).is_some() {
             return self.deliver(address, event, true, queries, sink);
@@ -107,6 +128,23 @@ impl NamedEvents {
         queries.ask_text(address);
         self.held.push_back((address, event));
         self.release(MAX_HELD - 1, queries, sink);
+    }
+
+    /// Changes the pool whose name is at `address`. The default one is at 0, and waits for nothing.
+    #[inline(always)]
+    pub fn change_pool(
+        &mut self,
+        address: u64,
+        change: PoolChange,
+        call: MemoryCall,
+        queries: &mut Queries,
+        sink: &mut impl Sink,
+    ) {
+        if address != 0 {
+            return self.add(address, Use::Pool(change, call), queries, sink);
+        }
+        let pool = *self.default_pool.get_or_insert_with(|| sink.pool(self.pid, Pool::DEFAULT));
+        change.deliver(pool, call, sink);
     }
 
     /// Passes on the events whose texts have come.
@@ -117,6 +155,14 @@ impl NamedEvents {
     /// Passes on every event, with placeholders for the texts that never came.
     pub fn release_all(&mut self, queries: &Queries, sink: &mut impl Sink) {
         self.release(0, queries, sink);
+    }
+
+    /// Notes a parameter's new value, and says whether the program has such a parameter.
+    pub fn set_parameter(&mut self, index: u32, value: i32, sink: &mut impl Sink) -> bool {
+        let Some(parameter) = self.parameters.get_mut(&index) else { return false };
+        parameter.value = value;
+        sink.parameter(ParameterKey { pid: self.pid, index }, parameter.clone());
+        true
     }
 
     fn release(&mut self, most_to_keep: usize, queries: &Queries, sink: &mut impl Sink) {
@@ -141,24 +187,32 @@ impl NamedEvents {
                 let plot = self.plot(address, queries, sink);
                 sink.style_plot(plot, style);
             }
+            Use::Power(time, watts) => {
+                let plot = *self.plots.entry(address).or_insert_with(|| power_plot(self.pid, &name(), sink));
+                sink.plot_point(plot, time, watts);
+            }
             Use::Frame(edge, time) => {
-                let set = *self.frame_sets.entry(address).or_insert_with(|| match address {
-                    0 => sink.frame_set(self.pid, FrameSet::DEFAULT),
-                    _ => sink.frame_set(self.pid, &name()),
-                });
-                match edge {
-                    FrameEdge::Mark => sink.frame_mark(set, time),
-                    FrameEdge::Begin => sink.frame_begin(set, time),
-                    FrameEdge::End => sink.frame_end(set, time),
-                }
+                let set = *self.frame_sets.entry(address).or_insert_with(|| sink.frame_set(self.pid, &name()));
+                add_edge(set, edge, time, sink);
             }
             Use::Message(envelope) => envelope.deliver(&queries.text_or_placeholder(address), sink),
+            Use::Pool(change, call) => {
+                let pool = *self.pools.entry(address).or_insert_with(|| sink.pool(self.pid, &name()));
+                change.deliver(pool, call, sink);
+            }
             Use::FiberName(track) => sink.name_track(track, &name()),
-            Use::CrashReport => self.crash = Some(name().lines().collect::<Vec<_>>().join(" ")),
+            Use::Parameter { index, kind, value } => {
+                self.parameters.insert(index, Parameter { name: name(), kind, value });
+                self.set_parameter(index, value, sink);
+            }
+            Use::Crash(track, time, stack) => {
+                let reason = self.crash.insert(crash_reason(&queries.text_or_placeholder(address))).clone();
+                sink.crash(Crash { track, time, reason, stack });
+            }
         }
         if !known {
             sink.anomaly(AnomalyKind::UnresolvedName, event.subject(), 1, None);
-            // The name may yet come, and later events should have it.
+            // The name may yet come, and later events should have it. A pool stays, or its frees would find nothing.
             self.plots.remove(&address);
             self.frame_sets.remove(&address);
         }

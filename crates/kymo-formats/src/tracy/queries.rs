@@ -1,48 +1,89 @@
 //! Questions to the client, and the texts that it has answered with.
 //!
-//! The client answers these kinds at once and in order, so one queue matches answers to questions. It reads
-//! whatever address it is given: only addresses that it sent are asked about, and never 0.
+//! Names are answered at once. The rest go to the client's symbol thread, which can take seconds, so they wait until
+//! no name does. The client reads whatever address it is given: only addresses that it sent are asked about, never 0.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
-use kymo_model::SiteId;
 use rustc_hash::FxHashMap;
 
-use super::event::lossy;
+use super::event::Fields;
+use super::meaning::lossy;
+use super::protocol::Dialect;
 
 /// One thread of the client both sends events and reads queries, and it stalls on half a query.
-/// This many fit in a socket's buffers whole.
-const MAX_UNANSWERED: usize = 4096;
+/// The two limits together fit in a socket's buffers whole.
+const MAX_UNANSWERED_NAMES: usize = 4096;
+/// An exiting client resolves all that it has read before it reads more, or notices a hang-up.
+const MAX_UNANSWERED_SYMBOLS: usize = 512;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Question {
-    /// The text at an address. The client treats its special queries for plot, frame and fiber names the same way.
-    Text(u64),
-    ThreadName(u32),
-    /// The source location at an address, for this reserved site.
-    Location(u64, SiteId),
+/// The client treats its special queries for plot, frame and fiber names like this one.
+const TEXT: u8 = 1;
+const THREAD_NAME: u8 = 2;
+const LOCATION: u8 = 3;
+const PARAMETER: u8 = 6;
+const MACHINE_CODE: u8 = 12;
+const SOURCE: u8 = 13;
+const TRANSFER: u8 = 14;
+const TRANSFER_PART: u8 = 15;
+
+/// A query's kind and its two arguments.
+#[derive(Clone, Copy)]
+struct Query(u8, u64, u32);
+
+impl Query {
+    fn write(self, output: &mut Vec<u8>) {
+        output.push(self.0);
+        output.extend(self.1.to_le_bytes());
+        output.extend(self.2.to_le_bytes());
+    }
+}
+
+#[derive(Default)]
+struct Backlog {
+    unwritten: VecDeque<Query>,
+    /// Those included.
+    unanswered: usize,
+    asked: usize,
+}
+
+impl Backlog {
+    fn ask(&mut self, query: Query) {
+        self.unwritten.push_back(query);
+        self.unanswered += 1;
+        self.asked += 1;
+    }
+
+    fn write(&mut self, most_with_client: usize, output: &mut Vec<u8>) {
+        let with_client = self.unanswered.saturating_sub(self.unwritten.len());
+        let count = most_with_client.saturating_sub(with_client).min(self.unwritten.len());
+        self.unwritten.drain(..count).for_each(|query| query.write(output));
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Queries {
-    /// Oldest first.
-    unanswered: VecDeque<Question>,
-    /// How many of those have been written.
-    written: usize,
+    code_query: u8,
+    external_name_query: u8,
+    names: Backlog,
+    symbols: Backlog,
+    /// They go out first, and are acknowledged like symbols.
+    parameter_changes: Vec<Query>,
     /// `None` until the answer comes.
     texts: FxHashMap<u64, Option<Box<[u8]>>>,
-    /// How many questions there have been in all.
-    pub asked: usize,
     /// The length of all the texts.
     pub text_bytes: usize,
 }
 
 impl Queries {
-    pub fn ask(&mut self, question: Question) {
-        self.unanswered.push_back(question);
-        self.asked += 1;
+    pub fn new(dialect: &Dialect) -> Queries {
+        Queries {
+            code_query: dialect.code_query,
+            external_name_query: dialect.external_name_query,
+            ..Queries::default()
+        }
     }
 
     /// Asks for the text at `address`, unless that has been done.
@@ -51,26 +92,77 @@ impl Queries {
             && let Entry::Vacant(entry) = self.texts.entry(address)
         {
             entry.insert(None);
-            self.ask(Question::Text(address));
+            self.names.ask(Query(TEXT, address, 0));
         }
     }
 
-    /// The question that the next answer is for.
-    pub fn oldest(&self) -> Option<Question> {
-        self.unanswered.front().copied()
+    pub fn ask_thread_name(&mut self, tid: u32) {
+        self.names.ask(Query(THREAD_NAME, tid.into(), 0));
     }
 
-    /// Notes that `question` has its answer, and says whether that was due.
-    pub fn answered(&mut self, question: Question) -> bool {
-        let due = self.unanswered.pop_front_if(|oldest| *oldest == question).is_some();
-        self.written = self.written.saturating_sub(due.into());
-        due
+    pub fn ask_location(&mut self, address: u64) {
+        self.names.ask(Query(LOCATION, address, 0));
+    }
+
+    /// Asks which functions and lines an address lies in.
+    pub fn ask_code(&mut self, address: u64) {
+        self.symbols.ask(Query(self.code_query, address, 0));
+    }
+
+    /// Asks for the name and process of any thread on the machine.
+    pub fn ask_external_name(&mut self, tid: u32) {
+        self.symbols.ask(Query(self.external_name_query, tid.into(), 0));
+    }
+
+    pub fn ask_machine_code(&mut self, address: u64, length: u32) {
+        self.symbols.ask(Query(MACHINE_CODE, address, length));
+    }
+
+    /// Asks for a file, which the answer will call `id`. Its path goes ahead in parts, each of which is acknowledged.
+    pub fn ask_source(&mut self, path: &str, id: u64) {
+        let path = [path.as_bytes(), &[0]].concat();
+        self.symbols.ask(Query(TRANSFER, path.len() as u64, 0));
+        for part in path.chunks(12) {
+            let mut padded = [0; 12];
+            padded[..part.len()].copy_from_slice(part);
+            let mut fields = Fields(&padded);
+            self.symbols.ask(Query(TRANSFER_PART, fields.u64(), fields.u32()));
+        }
+        self.symbols.ask(Query(SOURCE, id, 0));
+    }
+
+    pub fn change_parameter(&mut self, index: u32, value: i32) {
+        self.parameter_changes.push(Query(PARAMETER, u64::from(index) << 32 | u64::from(value as u32), 0));
+        self.symbols.unanswered += 1;
+    }
+
+    pub fn name_answered(&mut self) {
+        self.names.unanswered = self.names.unanswered.saturating_sub(1);
+    }
+
+    /// Notes the answer to anything but a name.
+    pub fn symbol_answered(&mut self) {
+        self.symbols.unanswered = self.symbols.unanswered.saturating_sub(1);
+    }
+
+    pub fn awaits_names(&self) -> bool {
+        self.names.unanswered > 0
+    }
+
+    pub fn awaits_symbols(&self) -> bool {
+        self.symbols.unanswered > 0
+    }
+
+    /// How many questions there have been in all.
+    pub fn asked(&self) -> usize {
+        self.names.asked + self.symbols.asked
     }
 
     pub fn learn_text(&mut self, address: u64, text: &[u8]) {
-        if self.answered(Question::Text(address)) {
-            self.texts.insert(address, Some(text.into()));
+        if let Some(awaited @ None) = self.texts.get_mut(&address) {
+            *awaited = Some(text.into());
             self.text_bytes += text.len();
+            self.name_answered();
         }
     }
 
@@ -89,18 +181,11 @@ impl Queries {
 
     /// Appends as many waiting queries as the client has room for.
     pub fn write(&mut self, output: &mut Vec<u8>) {
-        let end = self.unanswered.len().min(MAX_UNANSWERED);
-        for question in self.unanswered.range(self.written..end) {
-            let (kind, key) = match *question {
-                Question::Text(address) => (1, address),
-                Question::ThreadName(tid) => (2, tid.into()),
-                Question::Location(address, _) => (3, address),
-            };
-            output.push(kind);
-            output.extend(key.to_le_bytes());
-            output.extend([0; 4]);
+        self.parameter_changes.drain(..).for_each(|query| query.write(output));
+        self.names.write(MAX_UNANSWERED_NAMES, output);
+        if self.names.unwritten.is_empty() {
+            self.symbols.write(MAX_UNANSWERED_SYMBOLS, output);
         }
-        self.written = end;
     }
 }
 

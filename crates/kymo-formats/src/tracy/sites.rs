@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use kymo_model::{AnomalyKind, Sink, Site, SiteId};
 use rustc_hash::FxHashMap;
 
-use super::event::{Fields, chosen_colour, lossy};
-use super::queries::{Queries, Question, placeholder};
+use super::event::Fields;
+use super::meaning::{lossy, site};
+use super::queries::{Queries, placeholder};
 
 const RECENT_SLOTS: usize = 4096;
 /// The sink knows every inline site too, so forgetting them only costs time.
@@ -25,11 +26,15 @@ pub(super) struct Sites {
     /// A direct-mapped cache in front of `by_address`.
     recent: Box<[(u64, SiteId); RECENT_SLOTS]>,
     by_address: FxHashMap<u64, SiteId>,
+    /// The locations that were asked about. Answers come in this order, and do not say which they describe.
+    asked: VecDeque<(u64, SiteId)>,
     /// In the order in which their texts will come.
     awaiting_texts: VecDeque<Description>,
     /// By content: the address of an inline location is reused at once.
     inline: FxHashMap<Box<[u8]>, SiteId>,
     inline_bytes: usize,
+    /// The files of new sites, until they are taken.
+    pub files: Vec<String>,
 }
 
 /// A location takes 32 bytes, so neighbours in the program get neighbouring slots.
@@ -46,9 +51,11 @@ impl Sites {
         Sites {
             recent,
             by_address: FxHashMap::default(),
+            asked: VecDeque::new(),
             awaiting_texts: VecDeque::new(),
             inline: FxHashMap::default(),
             inline_bytes: 0,
+            files: Vec::new(),
         }
     }
 
@@ -68,7 +75,10 @@ impl Sites {
             let site = sink.reserve_site();
             match address {
                 0 => define_unknown(site, address, sink),
-                _ => queries.ask(Question::Location(address, site)),
+                _ => {
+                    queries.ask_location(address);
+                    self.asked.push_back((address, site));
+                }
             }
             site
         });
@@ -85,6 +95,7 @@ impl Sites {
         let (rgb, line) = (fields.u32(), fields.u32());
         let mut texts = fields.0.splitn(3, |&byte| byte == 0);
         let [function, file, name] = std::array::from_fn(|_| lossy(texts.next().unwrap_or_default()));
+        self.files.push(file.clone());
         let site = sink.site(&site([name, function, file], line, rgb));
 
         self.inline_bytes += location.len();
@@ -96,12 +107,12 @@ impl Sites {
         site
     }
 
-    /// Takes the answer to the oldest question. It does not say which location it describes.
+    /// Takes the answer about the oldest location.
     pub fn describe(&mut self, mut fields: Fields<'_>, queries: &mut Queries, sink: &mut impl Sink) {
-        let Some(question @ Question::Location(_, id)) = queries.oldest() else {
+        let Some((_, id)) = self.asked.pop_front() else {
             return sink.anomaly(AnomalyKind::MalformedData, "a source location that was not asked for", 1, None);
         };
-        queries.answered(question);
+        queries.name_answered();
         let texts = [fields.u64(), fields.u64(), fields.u64()];
         texts.into_iter().for_each(|address| queries.ask_text(address));
         self.awaiting_texts.push_back(Description { id, texts, line: fields.u32(), rgb: fields.rgb() });
@@ -111,20 +122,18 @@ impl Sites {
     /// Defines the sites whose texts have all come.
     pub fn define_known(&mut self, queries: &Queries, sink: &mut impl Sink) {
         while let Some(description) = self.awaiting_texts.pop_front_if(|oldest| oldest.is_known(queries)) {
+            self.files.push(queries.name_or_placeholder(description.texts[2]));
             description.define(queries, sink);
         }
     }
 
     /// Defines the rest, with placeholders for what never came.
-    pub fn finish(self, queries: &mut Queries, sink: &mut impl Sink) {
+    pub fn finish(self, queries: &Queries, sink: &mut impl Sink) {
         for description in self.awaiting_texts {
             description.define(queries, sink);
         }
-        while let Some(question) = queries.oldest() {
-            queries.answered(question);
-            if let Question::Location(address, site) = question {
-                define_unknown(site, address, sink);
-            }
+        for (address, site) in self.asked {
+            define_unknown(site, address, sink);
         }
     }
 }
@@ -141,11 +150,6 @@ impl Description {
         let texts = self.texts.map(|address| queries.name_or_placeholder(address));
         sink.define_site(self.id, site(texts, self.line, self.rgb));
     }
-}
-
-fn site([name, function, file]: [String; 3], line: u32, rgb: u32) -> Site {
-    let name = if name.is_empty() { function.clone() } else { name };
-    Site { name, function, file, line, colour: chosen_colour(rgb) }
 }
 
 fn define_unknown(site: SiteId, address: u64, sink: &mut impl Sink) {

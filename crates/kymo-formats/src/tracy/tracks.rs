@@ -1,11 +1,12 @@
-//! Whose events these are: the current thread, its running clock, and the fiber that it runs.
+//! Whose events these are: the current thread, the fiber that it runs, and the running clocks.
 
-use kymo_model::{Sink, Time, Track, TrackId, TrackKind};
+use kymo_model::{Sink, StackId, Time, Track, TrackId, TrackKind};
 use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
-use super::event::lossy;
-use super::queries::{Queries, Question};
+use super::event::Queue;
+use super::meaning::lossy;
+use super::queries::Queries;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Thread {
@@ -14,6 +15,8 @@ pub(super) struct Thread {
     pub fiber: Option<TrackId>,
     /// Which zone its next zone event is about. Other threads' events can come in between.
     pub zone_id: Option<u32>,
+    /// The stack for its next event that has one.
+    stack: Option<StackId>,
 }
 
 pub(super) struct Tracks {
@@ -21,13 +24,20 @@ pub(super) struct Tracks {
     pub clock: Clock,
     /// The ticks of the current thread's latest event; 0 before its first.
     pub ticks: i64,
+    /// The same for the serial queue, which all threads share.
+    serial_ticks: i64,
+    serial_stack: Option<StackId>,
+    /// The same for samples and context switches.
+    system_ticks: i64,
+    /// The thread that an event named last, and its track.
+    named_last: Option<(u32, TrackId)>,
     pub current: Thread,
-    tid: u32,
+    pub tid: u32,
     /// The current thread's entry is out of date.
     threads: FxHashMap<u32, Thread>,
     /// By the address of their name, which is their identity in the program.
     fibers: FxHashMap<u64, TrackId>,
-    /// The latest moment at which the program is known to have run.
+    /// It lags behind the running clocks.
     latest: Time,
 }
 
@@ -37,6 +47,10 @@ impl Tracks {
             pid,
             clock,
             ticks: 0,
+            serial_ticks: 0,
+            serial_stack: None,
+            system_ticks: 0,
+            named_last: None,
             current: Thread::default(),
             tid: 0,
             threads: FxHashMap::default(),
@@ -52,6 +66,39 @@ impl Tracks {
         self.clock.time(self.ticks)
     }
 
+    /// Moves the clock of a queue by `step` ticks, and reads it.
+    #[inline]
+    pub fn advance_in(&mut self, queue: Queue, step: i64) -> Time {
+        if queue == Queue::Thread {
+            return self.advance(step);
+        }
+        self.serial_ticks = self.serial_ticks.wrapping_add(step);
+        self.clock.time(self.serial_ticks)
+    }
+
+    /// Moves the clock of samples and context switches by `step` ticks, and gives its ticks.
+    pub fn advance_system(&mut self, step: i64) -> i64 {
+        self.system_ticks = self.system_ticks.wrapping_add(step);
+        self.system_ticks
+    }
+
+    /// The stack for the next event in a queue that has one.
+    #[inline]
+    pub fn stack(&mut self, queue: Queue) -> &mut Option<StackId> {
+        match queue {
+            Queue::Thread => &mut self.current.stack,
+            Queue::Serial => &mut self.serial_stack,
+        }
+    }
+
+    /// The latest moment at which the program is known to have run.
+    pub fn latest(&mut self) -> Time {
+        for ticks in [self.ticks, self.serial_ticks].into_iter().filter(|&ticks| ticks != 0) {
+            self.absolute(ticks);
+        }
+        self.latest
+    }
+
     /// The time of an event that carries a whole reading of the counter.
     pub fn absolute(&mut self, ticks: i64) -> Time {
         let time = self.clock.time(ticks);
@@ -64,9 +111,7 @@ impl Tracks {
     }
 
     pub fn switch_to(&mut self, tid: u32) {
-        if self.ticks != 0 {
-            self.absolute(self.ticks);
-        }
+        self.latest();
         self.threads.insert(self.tid, self.current);
         self.current = self.threads.get(&tid).copied().unwrap_or_default();
         self.tid = tid;
@@ -76,12 +121,27 @@ impl Tracks {
     /// The track for the current thread's zones and messages.
     #[inline]
     pub fn track(&mut self, queries: &mut Queries, sink: &mut impl Sink) -> TrackId {
-        self.current.fiber.unwrap_or_else(|| {
-            *self.current.track.get_or_insert_with(|| {
-                queries.ask(Question::ThreadName(self.tid));
-                sink.thread(self.pid, self.tid.into())
-            })
-        })
+        self.current.fiber.or(self.current.track).unwrap_or_else(|| self.look_up(self.tid, queries, sink))
+    }
+
+    /// The track of a thread that an event names.
+    #[inline]
+    pub fn of_thread(&mut self, tid: u32, queries: &mut Queries, sink: &mut impl Sink) -> TrackId {
+        match self.named_last {
+            Some((last, track)) if last == tid => track,
+            _ => self.look_up(tid, queries, sink),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, tid: u32, queries: &mut Queries, sink: &mut impl Sink) -> TrackId {
+        let thread = if tid == self.tid { &mut self.current } else { self.threads.entry(tid).or_default() };
+        let track = *thread.track.get_or_insert_with(|| {
+            queries.ask_thread_name(tid);
+            sink.thread(self.pid, tid.into())
+        });
+        self.named_last = Some((tid, track));
+        track
     }
 
     /// Runs a fiber on the current thread. Gives its track if that is new, and still needs its name.
@@ -107,7 +167,7 @@ impl Tracks {
     pub fn ask_names(&mut self, queries: &mut Queries) {
         self.threads.insert(self.tid, self.current);
         for (&tid, _) in self.threads.iter().filter(|(_, thread)| thread.track.is_some()) {
-            queries.ask(Question::ThreadName(tid));
+            queries.ask_thread_name(tid);
         }
     }
 

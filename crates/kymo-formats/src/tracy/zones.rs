@@ -9,8 +9,8 @@ use std::collections::BinaryHeap;
 use kymo_model::{AnomalyKind, Note, Sink, SiteId, Time, TrackId};
 use rustc_hash::FxHashMap;
 
-use super::Protocol;
-use super::event::{Fields, Kind, Width};
+use super::event::{Fields, Kind, Location, Width};
+use super::protocol::Dialect;
 use super::queries::Queries;
 use super::sites::Sites;
 use super::tracks::Tracks;
@@ -18,17 +18,20 @@ use super::tracks::Tracks;
 /// The most entries in each of the tables of zones with ids.
 const MAX_IDS: usize = 1 << 20;
 
-/// The tags of a begin and an end with 16-bit times, which make up nearly all of a busy program's stream.
+/// The tags of a plain begin and end in their shortest form, which make up nearly all of a busy program's stream.
 #[derive(Clone, Copy)]
 pub(super) struct ShortTags {
     begin: u8,
     end: u8,
+    width: Width,
 }
 
 impl ShortTags {
-    pub fn of(protocol: &Protocol) -> Option<ShortTags> {
-        let (begin, end) = protocol.tag(Kind::ZoneBegin(Width::U16)).zip(protocol.tag(Kind::ZoneEnd(Width::U16)))?;
-        Some(ShortTags { begin, end })
+    pub fn of(dialect: &Dialect) -> Option<ShortTags> {
+        [Width::U16, Width::Only].into_iter().find_map(|width| {
+            let begin = dialect.tag(Kind::ZoneBegin { width, location: Location::Static, stacked: false })?;
+            Some(ShortTags { begin, end: dialect.tag(Kind::ZoneEnd(width))?, width })
+        })
     }
 
     #[inline]
@@ -37,9 +40,25 @@ impl ShortTags {
     }
 
     /// Decodes the short begins and ends at the start of `events`, and gives what follows them.
+    #[inline]
+    pub fn decode_run<'a>(
+        self,
+        events: &'a [u8],
+        track: TrackId,
+        tracks: &mut Tracks,
+        sites: &mut Sites,
+        queries: &mut Queries,
+        sink: &mut impl Sink,
+    ) -> &'a [u8] {
+        match self.width {
+            Width::U16 => self.run::<2>(events, track, tracks, sites, queries, sink),
+            _ => self.run::<8>(events, track, tracks, sites, queries, sink),
+        }
+    }
+
     /// It is a function apart so that its few variables stay in registers.
     #[inline(never)]
-    pub fn decode_run<'a>(
+    fn run<'a, const STEP_BYTES: usize>(
         self,
         mut events: &'a [u8],
         track: TrackId,
@@ -49,14 +68,15 @@ impl ShortTags {
         sink: &mut impl Sink,
     ) -> &'a [u8] {
         let (clock, mut ticks) = (tracks.clock, tracks.ticks);
+        let width = if STEP_BYTES == 2 { Width::U16 } else { Width::Only };
         // The last few bytes of a block take the general path, so that one test of length serves both events.
-        while let Some((&[tag, ref fields @ ..], after_begin)) = events.split_first_chunk::<11>() {
+        while let Some((&[tag, ref fields @ ..], after_begin)) = events.split_at_checked(1 + STEP_BYTES + 8) {
             let mut fields = Fields(fields);
-            let now = ticks.wrapping_add(fields.step(Width::U16));
+            let now = ticks.wrapping_add(fields.step(width));
             let time = clock.time(now);
             if tag == self.end {
                 sink.end(track, time);
-                events = &events[3..];
+                events = &events[1 + STEP_BYTES..];
             } else if tag == self.begin {
                 let site = sites.at(fields.u64(), queries, sink);
                 sink.begin(track, time, site);
