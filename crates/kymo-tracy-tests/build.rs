@@ -1,8 +1,9 @@
-//! Compiles each C++ program against the headers of the client that its binary links.
+//! Compiles each C++ program against the headers of the client that its binary links. With `all-clients`, it
+//! also builds `everything` and `reference` for each protocol, as executables in `OUT_DIR`.
 
 use std::env;
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
@@ -19,8 +20,6 @@ const COMMON_DEFINES: &[&str] = &[
     "TRACY_ENABLE",
     "TRACY_ONLY_LOCALHOST",
     "TRACY_NO_BROADCAST",
-    "TRACY_NO_CALLSTACK_INLINES",
-    "TRACY_NO_CODE_TRANSFER",
     "TRACY_NO_CONTEXT_SWITCH",
     "TRACY_NO_SAMPLING",
     "TRACY_NO_SYSTEM_TRACING",
@@ -28,13 +27,29 @@ const COMMON_DEFINES: &[&str] = &[
 ];
 
 const CLIENTS: &[Client] = &[
-    Client { protocol: 82, crate_version: "0.30.0", defines: &[], programs: &["call_tree", "scenarios"] },
+    Client {
+        protocol: 82,
+        crate_version: "0.30.0",
+        defines: &["TRACY_NO_CALLSTACK_INLINES", "TRACY_NO_CODE_TRANSFER"],
+        programs: &["call_tree", "scenarios"],
+    },
     Client {
         protocol: 83,
         crate_version: "0.31.0",
         defines: &["TRACY_FIBERS", "TRACY_ON_DEMAND"],
         programs: &["everything", "scenarios"],
     },
+];
+
+/// Each protocol, a release of the crate that has it, and the minor number of its release of Tracy.
+const ALL_CLIENTS: [(u32, &str, u32); 7] = [
+    (64, "0.22.2", 10),
+    (66, "0.23.0", 11),
+    (69, "0.24.3", 11),
+    (74, "0.26.1", 12),
+    (76, "0.28.0", 13),
+    (82, "0.30.0", 14),
+    (83, "0.31.0", 15),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -54,13 +69,41 @@ fn main() -> Result<(), Box<dyn Error>> {
             build.file(format!("programs/{program}.cpp")).try_compile(&format!("{program}_{}", client.protocol))?;
         }
     }
+    if cfg!(feature = "all-clients") {
+        let folder = PathBuf::from(env::var("OUT_DIR")?);
+        for (protocol, crate_version, minor) in ALL_CLIENTS {
+            let headers = headers(&metadata, crate_version).ok_or("cargo does not list tracy-client-sys")?;
+            std::fs::copy(headers.join("common/TracyQueue.hpp"), folder.join(format!("queue-{protocol}.hpp")))?;
+            let compilers = ["everything", "reference"].map(|program| {
+                compiler(program, &headers, minor).arg(folder.join(format!("{program}-{protocol}"))).spawn()
+            });
+            for compiler in compilers {
+                if !compiler?.wait()?.success() {
+                    return Err(format!("a program for protocol {protocol} did not compile").into());
+                }
+            }
+        }
+    }
     Ok(())
+}
+
+/// A command that lacks only its output's path. The executable holds no path of this machine, nor do its streams.
+fn compiler(program: &str, headers: &Path, minor: u32) -> Command {
+    let mut command = Command::new(cc::Build::new().cpp(true).get_compiler().path());
+    command.args(["-std=c++17", "-g", "-w", "-DTRACY_FIBERS", &format!("-DMINOR={minor}"), "-I"]).arg(headers);
+    command.args(COMMON_DEFINES.iter().map(|define| format!("-D{define}")));
+    command.arg(format!("-ffile-prefix-map={}=.", env!("CARGO_MANIFEST_DIR")));
+    command.arg(format!("-ffile-prefix-map={}=tracy", headers.display()));
+    let library = if program == "everything" { "TracyClient.cpp" } else { "common/tracy_lz4.cpp" };
+    command.arg(format!("programs/{program}.cpp")).arg(headers.join(library)).args(["-pthread", "-ldl", "-o"]);
+    command
 }
 
 /// tracy-client-sys does not tell its dependents where its headers are, so cargo is asked.
 fn metadata() -> Result<Value, Box<dyn Error>> {
     let arguments = ["metadata", "--format-version", "1", "--filter-platform", &env::var("TARGET")?];
-    let output = Command::new(env::var("CARGO")?).args(arguments).output()?;
+    let features = cfg!(feature = "all-clients").then_some("--features=kymo-tracy-tests/all-clients");
+    let output = Command::new(env::var("CARGO")?).args(arguments).args(features).output()?;
     if !output.status.success() {
         return Err(format!("cargo metadata failed: {}", String::from_utf8_lossy(&output.stderr)).into());
     }

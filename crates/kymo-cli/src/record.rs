@@ -179,10 +179,10 @@ pub fn record(target: Target, path: &Path, options: &Options, with_view: bool) -
     let interrupted = catch_interrupts()?;
     let (output, (mut ingest, draft)) =
         Output::create(path, options.force, |draft| Ok((Ingest::create(draft)?, draft.to_owned())))?;
-    let (_parameters, parameter_changes) = std::sync::mpsc::channel();
+    let (parameters, parameter_changes) = std::sync::mpsc::channel();
     // Before the command starts: the URL is the first line of stdout, and a port in use leaves nothing running.
     if with_view {
-        let viewer = view::bind(input::reader(&draft)?.named(path), &options.viewer)?;
+        let viewer = view::bind(input::reader(&draft)?.named(path), &options.viewer)?.with_parameters(parameters);
         std::thread::spawn(|| viewer.serve().inspect_err(|error| tell(format_args!("error: the viewer: {error}"))));
     }
     let mut recording = start(target, options, &mut ingest)?;

@@ -8,7 +8,9 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <mutex>
 #include <thread>
+#include <vector>
 
 #include "tracy/Tracy.hpp"
 #include "tracy/TracyC.h"
@@ -138,8 +140,8 @@ static void recurse(int depth) {
     if (depth > 1) recurse(depth - 1);
 }
 
-// Each zone holds its length by the OS's clock, measured from inside and from outside. Between them come events that
-// are skipped but move the thread's clock, and a pause too long for a 16-bit time.
+// Each zone holds its length by the OS's clock, measured from inside and from outside. Between them come other events
+// that move the thread's clock, and a pause too long for a 16-bit time.
 static void timed() {
     using namespace std::chrono;
     static const ___tracy_source_location_data gpu{"gpu", "timed", __FILE__, __LINE__, 0};
@@ -208,6 +210,85 @@ static void many_points() {
     for (int64_t i = 0; i < (1 << 20) + 10; i++) TracyPlot("plot", i);
 }
 
+static void double_free() {
+    static char blocks[2];
+    TracyAlloc(&blocks[0], 10);
+    TracyFree(&blocks[0]);
+    TracyFree(&blocks[0]);
+    TracyAlloc(&blocks[1], 20);
+    TracyAlloc(&blocks[1], 30);
+    ZoneScopedN("after");
+}
+
+static void crowded_lock() {
+    TracyLockable(std::mutex, door);
+    std::vector<std::thread> threads;
+    door.lock();
+    for (int i = 0; i < 300; i++) threads.emplace_back([&] { std::lock_guard<LockableBase(std::mutex)> hold(door); });
+    door.unlock();
+    for (auto& thread : threads) thread.join();
+}
+
+// The waits are reported by hand, so that the frame surely comes after them in the same queue.
+static void deadlock() {
+    static const tracy::SourceLocationData sites[] = {{nullptr, "left", __FILE__, __LINE__, 0}, {nullptr, "right", __FILE__, __LINE__, 0}};
+    static tracy::LockableCtx locks[] = {&sites[0], &sites[1]};
+    static std::atomic<int> steps;
+    for (int i = 0; i < 2; i++) std::thread([i] {
+        locks[i].BeforeLock();
+        locks[i].AfterLock();
+        for (steps++; steps < 2;) nap(1);
+        locks[1 - i].BeforeLock();
+        for (steps++;;) nap(1000);
+    }).detach();
+    while (steps < 4) nap(1);
+    FrameMarkStart("stuck");
+    FrameMarkEnd("stuck");
+    pause_for_test();
+}
+
+// On a 32-bit counter, two zones overlap across its wrap. Their times come in reverse, and a third zone gets none.
+static void gpu_disorder() {
+    static const ___tracy_source_location_data sites[] = {
+        {"first", "gpu", __FILE__, __LINE__, 0}, {"second", "gpu", __FILE__, __LINE__, 0}, {"untimed", "gpu", __FILE__, __LINE__, 0}};
+    const int64_t wrap = 1ll << 32;
+    ___tracy_emit_gpu_new_context({wrap - 1000, 2.f, 0, 0, 2});
+    for (uint16_t i = 0; i < 3; i++) {
+        ___tracy_emit_gpu_zone_begin({(uint64_t)&sites[i], uint16_t(2 * i), 0});
+        ___tracy_emit_gpu_zone_end({uint16_t(2 * i + 1), 0});
+    }
+    const int64_t times[] = {wrap - 500, 100, wrap - 200, 700};
+    for (int query = 3; query >= 0; query--) ___tracy_emit_gpu_time({times[query], uint16_t(query), 0});
+}
+
+static void parameter() {
+    static std::atomic<int> quality{3};
+    TracyParameterRegister([](void*, uint32_t index, int32_t value) { if (index == 7) quality = value; }, nullptr);
+    TracyParameterSetup(7, "quality", TracyParamTypeInt, 3);
+    while (quality == 3) nap(1);
+    TracyPlot("quality", int64_t(quality));
+}
+
+static void frames_until_resumed() {
+    static std::atomic<bool> resumed;
+    std::thread waiter([] { pause_for_test(), resumed = true; });
+    for (; !resumed; nap(1)) {
+        { ZoneScopedN("tick"); }
+        FrameMark;
+    }
+    waiter.join();
+}
+
+static void overlapping_sections() {
+    const auto first = TracySectionEnter("first");
+    const auto second = TracySectionEnter("second");
+    TracySectionLeave(first);
+    std::thread([&] { TracySectionLeave(second); }).join();
+    TracySectionEnter("open");
+}
+
+static void with_stack() { ZoneScopedNS("stacked", 4); }
+
 int main(int argc, char** argv) {
     static const struct { const char* name; void (*run)(); } scenarios[] = {
         {"one_zone", one_zone},
@@ -231,6 +312,14 @@ int main(int argc, char** argv) {
         {"pause_in_zone", pause_in_zone},
         {"each_kind_of_name", each_kind_of_name},
         {"many_points", many_points},
+        {"double_free", double_free},
+        {"crowded_lock", crowded_lock},
+        {"deadlock", deadlock},
+        {"gpu_disorder", gpu_disorder},
+        {"parameter", parameter},
+        {"frames_until_resumed", frames_until_resumed},
+        {"overlapping_sections", overlapping_sections},
+        {"with_stack", with_stack},
     };
     if (argc == 2 && !strcmp(argv[1], "exit_at_once")) return one_zone(), 0;
     for (const auto& scenario : scenarios) {

@@ -1,6 +1,7 @@
 //! `record` and `demo`. The instrumented program is the demo's game.
 
 use std::fs;
+use std::net::UdpSocket;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -113,4 +114,29 @@ fn a_file_that_cannot_grow_ends_the_recording_and_not_the_program() {
     let loaded = Loaded::open(&scratch.path);
     assert_eq!(loaded.trace.state(), TraceState::Cut);
     assert!(!loaded.catalog().sites.is_empty());
+}
+
+#[test]
+fn discovery_lists_the_programs_that_match() {
+    let (scratch, socket) = (Scratch::default(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let address = UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let script = format!("kymo record --discover game --list --seconds 1 --discover-at {address}");
+    let mut lister = shell(&scratch, &script).stdout(Stdio::piped()).spawn().unwrap();
+    wait_until("the list is printed", || {
+        for (port, name) in [(1, "game\0"), (2, "editor\0")] {
+            socket.send_to(&[&[2, 0, port, 0, 76, 0, 0, 0, 9, 0, 0, 0], name.as_bytes()].concat(), address).unwrap();
+        }
+        lister.try_wait().unwrap().is_some()
+    });
+    let out = String::from_utf8(lister.wait_with_output().unwrap().stdout).unwrap();
+    assert!(out.split_whitespace().collect::<Vec<_>>().ends_with(&["127.0.0.1:1", "game", "76"]), "{out}");
+    assert!(!scratch.path.exists());
+}
+
+#[test]
+fn record_takes_exactly_one_kind_of_target() {
+    for arguments in ["", "--list", "--reconnect -- true", "--connect 127.0.0.1:1 -- true"] {
+        let ran = Ran::of(&mut shell(&Scratch::default(), &format!("kymo record {arguments}")));
+        assert!(ran.status == 2 && ran.err.contains("Usage:"), "{}", ran.err);
+    }
 }

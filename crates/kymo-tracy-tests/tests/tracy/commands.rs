@@ -57,6 +57,8 @@ fn a_crash_is_reported_and_the_zones_before_it_are_kept() {
             ["open", "closed"].map(|name| trace.zone(name).status),
             [ZoneStatus::Unfinished, ZoneStatus::Complete]
         );
+        let crash = &trace.catalog().crashes[0];
+        assert!(crash.time >= trace.zone("closed").end && trace.functions(crash.stack.unwrap()).contains(&"main"));
     });
 }
 
@@ -115,12 +117,12 @@ fn a_program_that_starts_after_the_recording_can_still_exit() {
     });
 }
 
-/// Makes a real client of protocol 82 look like one of protocol 76, by changing the number in the greeting.
-fn relay_as_protocol_76(listener: TcpListener, client_address: &str) {
+/// Makes a real client of protocol 82 look like one of protocol 63, by changing the number in the greeting.
+fn relay_as_protocol_63(listener: TcpListener, client_address: &str) {
     for mut recorder in listener.incoming().map(Result::unwrap) {
         let mut greeted = [0; 12];
         recorder.read_exact(&mut greeted).unwrap();
-        let is_match = greeted[..] == greeting(76);
+        let is_match = greeted[..] == greeting(63);
         let mut client = TcpStream::connect(client_address).unwrap();
         client.write_all(&greeting(if is_match { 82 } else { 0 })).unwrap();
         thread::scope(|scope| {
@@ -139,9 +141,9 @@ fn a_program_on_an_unknown_protocol_is_named_and_let_go() {
     let mut recording = Recording::of(TracySource::for_command().unwrap());
     let listener = TcpListener::bind(address_of(&recording.source)).unwrap();
     let address = unattended.address.clone();
-    thread::spawn(move || relay_as_protocol_76(listener, &address));
+    thread::spawn(move || relay_as_protocol_63(listener, &address));
 
     assert!(recording.until_exit(&mut unattended.program).success());
-    let subject = "Tracy protocol 76; kymo records Tracy 0.14 (protocol 82), Tracy 0.15 (protocol 83)";
-    assert_eq!(anomalies(&recording.finish()), [("unknown_protocol", subject, 1)]);
+    let subject = format!("Tracy protocol 63; {KNOWN_PROTOCOLS}");
+    assert_eq!(anomalies(&recording.finish()), [("unknown_protocol", subject.as_str(), 1)]);
 }

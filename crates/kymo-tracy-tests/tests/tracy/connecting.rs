@@ -1,30 +1,17 @@
 //! Connecting to a program that is already running, and to things that are no such program.
 
-use std::io::{Read, Write};
-use std::net::TcpListener;
 use std::thread;
 
 use kymo_capture::tracy::TracySource;
 use kymo_capture::{Activity, Source};
+use kymo_formats::tracy::Protocol;
 use kymo_model::{Ending, ZoneStatus};
 
-use crate::replay::Stream;
+use crate::stream::Stream;
 use crate::support::*;
 
 fn refusal(address: &str) -> String {
-    TracySource::connect(address).err().expect("the connection should be refused").to_string()
-}
-
-/// The address of a peer that answers every greeting with `reply`, and then waits.
-fn peer_that_replies(reply: Vec<u8>) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap().to_string();
-    thread::spawn(move || {
-        for mut recorder in listener.incoming().map(Result::unwrap) {
-            let _ = (recorder.write_all(&reply), recorder.read_to_end(&mut Vec::new()));
-        }
-    });
-    address
+    TracySource::connect(&[address]).err().expect("the connection should be refused").to_string()
 }
 
 fn noise() -> impl Iterator<Item = u8> {
@@ -116,12 +103,12 @@ fn a_noisy_peer_is_an_error() {
 #[test]
 fn an_unknown_protocol_is_an_error_that_lists_the_known_ones() {
     let error = refusal(&peer_that_replies(vec![2]));
-    assert!(error.ends_with("kymo records Tracy 0.14 (protocol 82), Tracy 0.15 (protocol 83)"), "{error}");
+    assert!(error.ends_with(KNOWN_PROTOCOLS), "{error}");
 }
 
 #[test]
 fn noise_after_a_real_welcome_is_an_error_and_an_anomaly() {
-    let mut reply = Stream::capture(PLAIN, &["one_zone"], 82).handshake;
+    let mut reply = Stream::fixture(Protocol::find(83).unwrap()).handshake;
     reply.extend(noise());
     let mut recording = Recording::connect(&peer_that_replies(reply));
     let error = eventually(|| recording.source.poll(&mut recording.sink).err()).to_string();

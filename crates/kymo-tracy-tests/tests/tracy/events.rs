@@ -21,19 +21,17 @@ fn a_call_tree_on_several_threads_is_recorded_exactly() {
     let trace = record(CALL_TREE, &["tree", "300000", "3"]);
     assert_eq!((trace.zones.len(), trace.catalog().tracks.len(), trace.frames.len()), (300_000, 3, 29));
     // The program has 25 sites for each depth, on consecutive lines.
-    assert!(trace.zones.iter().all(|zone| (trace.catalog().sites[zone.site].line - 1) / 25 == zone.depth.into()));
+    assert!(trace.zones.iter().all(|zone| (trace.catalog().sites[zone.site].line - 1) / 25 == u32::from(zone.depth)));
     assert_eq!(anomalies(&trace), []);
 }
 
 #[test]
-fn skipped_events_leave_later_times_right() {
+fn other_events_on_a_threads_clock_leave_later_times_right() {
     check_scenario("timed", |trace| {
         let zone = trace.zone("timed");
         let (inside, outside) = (trace.values_of("inside")[0], trace.values_of("outside")[0]);
         // A lost step would cost a fifth. The margin is for the client's calibration of its counter.
         assert!((0.9 * inside..1.1 * outside).contains(&((zone.end - zone.start) as f64)), "{zone:?} {inside}");
-        let skipped = [("allocations", 1), ("GPU events", 2), ("sections", 2)];
-        assert!(skipped.iter().all(|&(subject, count)| anomalies(&trace).contains(&("not_stored", subject, count))));
     });
 }
 

@@ -1,8 +1,9 @@
 //! Runs programs under a recorder. Everything waits for a condition, never for a length of time.
 
-use std::net::TcpStream;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::thread::sleep;
+use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use kymo_capture::tracy::TracySource;
@@ -17,6 +18,9 @@ pub const EVERYTHING: &str = env!("CARGO_BIN_EXE_tracy-everything");
 pub const PLAIN: &str = env!("CARGO_BIN_EXE_tracy-scenarios-82");
 /// Protocol 83, on demand, and with the one queue that fibers need.
 pub const ON_DEMAND: &str = env!("CARGO_BIN_EXE_tracy-scenarios-83");
+
+pub const KNOWN_PROTOCOLS: &str = "kymo records Tracy 0.10 (protocol 64), Tracy 0.11.0 (protocol 66), Tracy 0.11.1 \
+    (protocol 69), Tracy 0.12 (protocol 74), Tracy 0.13 (protocol 76), Tracy 0.14 (protocol 82), Tracy 0.15 (protocol 83)";
 
 /// Repeats `attempt` until it gives something. Only a hang reaches the time limit.
 pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
@@ -48,6 +52,10 @@ impl Program {
     /// Lets it past any pause.
     pub fn resume(&mut self) {
         self.0.stdin = None;
+    }
+
+    pub fn pid(&self) -> u64 {
+        self.0.id().into()
     }
 
     pub fn kill(&mut self) {
@@ -84,21 +92,37 @@ pub fn address_of(source: &TracySource) -> String {
     format!("127.0.0.1:{}", port.unwrap().display())
 }
 
+/// The address of a peer that answers every greeting with `reply`, and then waits.
+pub fn peer_that_replies(reply: Vec<u8>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    thread::spawn(move || {
+        for mut recorder in listener.incoming().map(Result::unwrap) {
+            let _ = (recorder.write_all(&reply), recorder.read_to_end(&mut Vec::new()));
+        }
+    });
+    address
+}
+
 /// A program on a port of its own, which nothing is recording.
 pub struct Unattended {
     pub program: Program,
     pub address: String,
     /// Never polled: it only keeps the port.
-    _port: TracySource,
+    pub port: TracySource,
 }
 
 impl Unattended {
     /// Returns once the program listens.
     pub fn start(program: &str, arguments: &[&str]) -> Unattended {
+        Unattended::of(command(program, arguments))
+    }
+
+    pub fn of(command: Command) -> Unattended {
         let port = TracySource::for_command().unwrap();
-        let (program, address) = (Program::spawn(&port, command(program, arguments)), address_of(&port));
+        let (program, address) = (Program::spawn(&port, command), address_of(&port));
         eventually(|| TcpStream::connect(&address).ok());
-        Unattended { program, address, _port: port }
+        Unattended { program, address, port }
     }
 }
 
@@ -121,7 +145,7 @@ impl Recording {
     }
 
     pub fn connect(address: &str) -> Recording {
-        Recording::of(TracySource::connect(address).unwrap())
+        Recording::of(TracySource::connect(&[address]).unwrap())
     }
 
     /// Polls until no more data is waiting.
@@ -139,13 +163,14 @@ impl Recording {
         self.until(|trace| trace.messages.iter().any(|message| message.text == text.as_bytes()));
     }
 
-    pub fn until(&mut self, holds: impl Fn(&Loaded) -> bool) {
+    /// Records until something holds of the file, and gives what it then has.
+    pub fn until(&mut self, holds: impl Fn(&Loaded) -> bool) -> Loaded {
         eventually(|| {
             self.poll();
             self.sink.flush().unwrap();
             sleep(Duration::from_millis(10));
-            holds(&Loaded::open(&self.scratch.path)).then_some(())
-        });
+            Some(Loaded::open(&self.scratch.path)).filter(&holds)
+        })
     }
 
     pub fn until_exit(&mut self, program: &mut Program) -> ExitStatus {
@@ -177,7 +202,7 @@ pub fn record(program: &str, arguments: &[&str]) -> Loaded {
 
 /// Runs a check with each client, at the same time.
 pub fn with_each_client(check: impl Fn(&'static str) + Sync) {
-    std::thread::scope(|scope| {
+    thread::scope(|scope| {
         scope.spawn(|| check(PLAIN));
         check(ON_DEMAND);
     });
