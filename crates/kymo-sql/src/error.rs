@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
+use datafusion::arrow::error::ArrowError;
 use datafusion::common::utils::datafusion_strsim::levenshtein;
 use datafusion::error::DataFusionError;
 use datafusion::sql::sqlparser::parser::ParserError;
@@ -72,8 +73,16 @@ impl SqlError {
     pub(crate) fn of_engine(error: DataFusionError) -> SqlError {
         let error = error.iter().next().unwrap_or(&error);
         let start = error.diagnostic().and_then(|diagnostic| diagnostic.span).map(|span| span.start);
+        let cannot_spill = |cause| format!("cannot spill to the temporary folder: {cause}");
         let message = match error.find_root() {
+            DataFusionError::ResourcesExhausted(why) if why.contains("DiskManager is disabled") => {
+                format!("the query must spill to disk, but cannot write in {}", std::env::temp_dir().display())
+            }
             DataFusionError::ResourcesExhausted(why) if !why.contains("disk space") => return SqlError::OutOfMemory,
+            DataFusionError::IoError(cause) => cannot_spill(cause),
+            DataFusionError::ArrowError(cause, _) if let ArrowError::IoError(_, cause) = &**cause => {
+                cannot_spill(cause)
+            }
             DataFusionError::SQL(cause, _) => match &**cause {
                 ParserError::ParserError(message) | ParserError::TokenizerError(message) => message.clone(),
                 ParserError::RecursionLimitExceeded => "the query is nested too deeply".into(),

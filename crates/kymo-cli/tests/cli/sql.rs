@@ -9,8 +9,6 @@ use serde_json::json;
 
 use crate::{KYMO, kymo};
 
-const ENDLESS: &str = "SELECT * FROM range(9000000000000000)";
-
 fn one_zone(name: &str) -> Scratch {
     Scratch::with(|sink| {
         let (track, site) = (sink.thread(1, 1), site(sink, name));
@@ -70,20 +68,18 @@ fn a_mistake_gets_a_message_and_status_2() {
     }
 }
 
-/// Starts a query that never ends, with its temporary folder beside the trace, and reads its first line.
-fn start_endless(trace: &Scratch) -> Child {
-    let mut command = Command::new(KYMO);
-    command.args(["sql", "--format=csv", ENDLESS]).arg(&trace.path).env("TMPDIR", trace.folder.path());
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    assert_eq!(BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap(), "value");
-    child
+/// Starts a query that never ends, with its temporary folder beside the trace.
+fn start_endless(trace: &Scratch, selected: &str) -> Child {
+    let (mut command, query) = (Command::new(KYMO), format!("SELECT {selected} FROM range(9000000000000000)"));
+    command.args(["sql", "--format=csv", &query]).arg(&trace.path).env("TMPDIR", trace.folder.path());
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
 #[test]
 fn a_closed_pipe_ends_the_query_without_an_error() {
     let trace = one_zone("z");
-    let mut child = start_endless(&trace);
-    drop(child.stdout.take());
+    let mut child = start_endless(&trace, "value");
+    assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "value");
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
@@ -98,8 +94,11 @@ fn an_interrupted_query_removes_its_private_folder() {
         let entries = std::fs::read_dir(trace.folder.path()).unwrap().map(|entry| entry.unwrap().metadata().unwrap());
         entries.filter(|entry| entry.is_dir()).map(|folder| folder.permissions().mode() & 0o777).collect()
     };
-    let child = start_endless(&trace);
-    assert_eq!(folders(), [0o700]);
+    let mut child = start_endless(&trace, "max(value)");
+    while folders().is_empty() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    let before = folders();
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    assert_eq!((child.wait_with_output().unwrap().status.code(), folders()), (Some(130), Vec::new()));
+    assert_eq!((child.wait().unwrap().code(), before, folders()), (Some(130), vec![0o700], Vec::new()));
 }

@@ -57,6 +57,10 @@ fn look_up(trace: &Trace, set: &str, mut times: Vec<(Time, usize)>, numbers: &mu
     }
 }
 
+fn has_trace(arguments: &[DataType]) -> bool {
+    arguments.first().is_some_and(DataType::is_string)
+}
+
 impl ScalarUDFImpl for FrameAt {
     fn name(&self) -> &str {
         "frame_at"
@@ -67,19 +71,17 @@ impl ScalarUDFImpl for FrameAt {
     }
 
     fn coerce_types(&self, given: &[DataType]) -> Result<Vec<DataType>> {
-        let has_trace = given.first().is_some_and(DataType::is_string);
-        let taken = &[DataType::Utf8View, DataType::Int64, DataType::Utf8View][usize::from(!has_trace)..];
-        if !has_trace && self.inputs.len() > 1 {
-            plan_err!("with several files, frame_at needs the trace first: frame_at(trace, time_ns)")
-        } else if (taken.len() - 1..=taken.len()).contains(&given.len()) {
-            Ok(taken[..given.len()].to_vec())
-        } else {
-            plan_err!("it is called as frame_at([trace,] time_ns [, set])")
-        }
+        let time = usize::from(has_trace(given));
+        Ok((0..given.len()).map(|place| if place == time { DataType::Int64 } else { DataType::Utf8View }).collect())
     }
 
-    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(DataType::Int64)
+    /// Mistakes are told here, as the engine buries an error of `coerce_types` in words of its own.
+    fn return_type(&self, given: &[DataType]) -> Result<DataType> {
+        match given.len() - usize::from(has_trace(given)) {
+            1 | 2 if has_trace(given) || self.inputs.len() == 1 => Ok(DataType::Int64),
+            1 | 2 => plan_err!("with several files, frame_at needs the trace first: frame_at(trace, time_ns)"),
+            _ => plan_err!("frame_at is called as frame_at([trace,] time_ns [, set])"),
+        }
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {

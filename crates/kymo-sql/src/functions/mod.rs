@@ -42,9 +42,9 @@ pub const DESCRIBED: [(FunctionKind, &str, &str); 8] = [
     (
         FunctionKind::Table,
         "ancestors(id [, trace])",
-        "A zone's parent, that one's parent and so on: the columns of `zones`, and the zone's own id as `from_id`. In \
-         place of an id it takes a table or a subquery with a column `id`. With several files, `trace` is required, \
-         as the second argument or as a column.",
+        "A zone's parent, that one's parent and so on: the columns of `zones`, and the zone's own id as `from_id`. \
+         In place of an id it takes a table or a subquery with a column `id`. With several files, `trace` is \
+         required, as the second argument or as a column.",
     ),
     (
         FunctionKind::Table,

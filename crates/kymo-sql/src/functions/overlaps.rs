@@ -19,7 +19,7 @@ use crate::scan::{Leaf, Size, asked_for};
 use crate::tables::TRACE;
 
 const PREFIXES: [&str; 2] = ["a_", "b_"];
-/// The merged stream starts with these columns, which the sweep reads by place. The keys follow, then what is asked for.
+/// The merged stream has these columns, which the sweep reads by place, then the keys, then what is asked for.
 const START: &str = "start_ns";
 const LENGTH: &str = "dur_ns";
 const IS_SECOND: &str = "is second";

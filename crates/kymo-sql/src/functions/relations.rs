@@ -102,7 +102,11 @@ impl Relations {
                     named.map(|(&value, name)| Ok(context.sql_to_expr(value.clone(), &DFSchema::empty())?.alias(name)));
                 LogicalPlanBuilder::empty(true).project(row.collect::<Result<Vec<_>>>()?)?.build()?
             }
-            _ => return plan_err!("it takes a zone's id and perhaps its trace, or one table or subquery of them"),
+            _ => {
+                return plan_err!(
+                    "this function takes a zone's id and perhaps its trace, or one table or subquery of them"
+                );
+            }
         };
         Family::new(direction, zones, &self.0)
     }

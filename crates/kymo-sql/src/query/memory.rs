@@ -1,6 +1,7 @@
-//! The memory limit of one query.
+//! The memory limit of one query, and where it spills beyond that.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
@@ -8,59 +9,86 @@ use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLi
 /// Room for the few batches that any step needs to get on at all.
 const WORKING_BYTES: usize = 16 << 20;
 
-/// The engine's fair pool, which lets a step have its few batches even when it is full. A merge of spilled runs takes
-/// all the memory that it can get, and the steps after it, which cannot spill, would otherwise fail.
+/// A private folder. The caller owns it, not the engine's tasks, which may outlive a process that cancels and exits.
+pub struct SpillFolder(pub PathBuf);
+
+impl SpillFolder {
+    pub fn create() -> Option<SpillFolder> {
+        let mut folder = tempfile::Builder::new();
+        folder.prefix("kymo-sql-");
+        #[cfg(unix)]
+        folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        Some(SpillFolder(folder.tempdir().ok()?.keep()))
+    }
+}
+
+impl Drop for SpillFolder {
+    fn drop(&mut self) {
+        // A task that has not stopped yet may add a file just as the folder is emptied.
+        for _ in 0..3 {
+            if std::fs::remove_dir_all(&self.0).is_ok() {
+                break;
+            }
+        }
+    }
+}
+
+/// The engine's fair pool, with an overdraft. By the time a sort must spill it has filled the pool, and the merges that
+/// would free that memory need some of their own.
 #[derive(Debug)]
-pub struct Pool(FairSpillPool);
+pub struct Pool {
+    fair: FairSpillPool,
+    limit: usize,
+}
 
 impl Pool {
     pub fn new(limit: usize) -> Pool {
-        Pool(FairSpillPool::new(limit))
+        Pool { fair: FairSpillPool::new(limit), limit }
     }
 }
 
 impl fmt::Display for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.fair.fmt(f)
     }
 }
 
 impl MemoryPool for Pool {
     fn name(&self) -> &str {
-        self.0.name()
+        self.fair.name()
     }
 
     fn register(&self, consumer: &MemoryConsumer) {
-        self.0.register(consumer);
+        self.fair.register(consumer);
     }
 
     fn unregister(&self, consumer: &MemoryConsumer) {
-        self.0.unregister(consumer);
+        self.fair.unregister(consumer);
     }
 
     fn grow(&self, reservation: &MemoryReservation, additional: usize) {
-        self.0.grow(reservation, additional);
+        self.fair.grow(reservation, additional);
     }
 
     fn shrink(&self, reservation: &MemoryReservation, shrink: usize) {
-        self.0.shrink(reservation, shrink);
+        self.fair.shrink(reservation, shrink);
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> Result<()> {
-        // This step holds a batch or two from each partition, however many rows there are.
-        let is_final_merge = || reservation.consumer().name().starts_with("SortPreservingMerge");
-        if reservation.size() + additional <= WORKING_BYTES || is_final_merge() {
-            self.0.grow(reservation, additional);
+        // A merge takes a few batches from each run, or the keys of what its sort holds, however many rows there are.
+        let is_merge = reservation.consumer().name().contains("Merge");
+        if reservation.size() + additional <= WORKING_BYTES + if is_merge { self.limit } else { 0 } {
+            self.fair.grow(reservation, additional);
             return Ok(());
         }
-        self.0.try_grow(reservation, additional)
+        self.fair.try_grow(reservation, additional)
     }
 
     fn reserved(&self) -> usize {
-        self.0.reserved()
+        self.fair.reserved()
     }
 
     fn memory_limit(&self) -> MemoryLimit {
-        self.0.memory_limit()
+        self.fair.memory_limit()
     }
 }

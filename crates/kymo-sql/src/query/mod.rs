@@ -14,8 +14,9 @@ use datafusion::physical_plan::execute_stream;
 use futures::{SinkExt, StreamExt, TryStreamExt, channel::mpsc, future, stream};
 use kymo_store::Trace;
 
+use self::memory::SpillFolder;
 pub use self::rows::{Nanoseconds, Page, ResultColumn, Rows, Value};
-use self::session::{Joins, Resources};
+use self::session::{Joins, Settings};
 pub use self::statement::ensure_read_only;
 pub use self::wait::Cancel;
 use crate::SqlError;
@@ -54,10 +55,11 @@ impl Engine {
 
     /// Runs one statement, and blocks until it has its first rows or `cancel` is used. That also cancels the [`Rows`].
     pub fn query(&self, sql: &str, cancel: &Cancel) -> Result<Rows, SqlError> {
-        let resources = Resources::new(self.memory_limit);
+        let folder = SpillFolder::create();
         let start = |joins| {
-            let (inputs, resources, sql) = (Arc::clone(&self.inputs), resources.clone(), sql.to_owned());
-            let task = wait::spawn(async move { start(inputs, resources, joins, &sql).await });
+            let spill_folder = folder.as_ref().map(|folder| folder.0.clone());
+            let settings = Settings { memory_limit: self.memory_limit, spill_folder, joins };
+            let task = wait::spawn(start(Arc::clone(&self.inputs), settings, sql.to_owned()));
             cancel.wait(task)?.map_err(failed_task).flatten().map_err(SqlError::of_engine)
         };
         // A hash join is the faster but cannot spill. It fills its table before it gives a row, so none is repeated.
@@ -68,7 +70,7 @@ impl Engine {
         let (sender, batches) = mpsc::channel(1);
         let pump = wait::spawn(started.batches.map(Ok).forward(sender.sink_map_err(drop)));
         let batches = batches.chain(failure_of(pump)).boxed();
-        Ok(Rows::new(started.columns, started.warning, batches, cancel.clone(), resources))
+        Ok(Rows::new(started.columns, started.warning, batches, cancel.clone(), folder))
     }
 }
 
@@ -81,9 +83,9 @@ fn failure_of<T: Send + 'static>(task: SpawnedTask<T>) -> Batches {
     stream::once(task).filter_map(|ended| future::ready(ended.err().map(failed_task).map(Err))).boxed()
 }
 
-async fn start(inputs: Inputs, resources: Resources, joins: Joins, sql: &str) -> Result<Started> {
-    let session = session::new(&inputs, &resources, joins)?;
-    let plan = statement::plan(&session, sql).await?;
+async fn start(inputs: Inputs, settings: Settings, sql: String) -> Result<Started> {
+    let session = session::new(&inputs, settings)?;
+    let plan = statement::plan(&session, &sql).await?;
     let warning = if inputs.len() > 1 { statement::mixing_of_traces(&session.optimize(&plan)?)? } else { None };
     let batches = execute_stream(session.create_physical_plan(&plan).await?, session.task_ctx())?;
     let mut batches = batches.try_filter(|batch| future::ready(batch.num_rows() > 0)).fuse();

@@ -11,7 +11,7 @@ use datafusion::error::Result;
 use futures::TryStreamExt;
 
 use super::Cancel;
-use super::session::Resources;
+use super::memory::SpillFolder;
 use crate::scan::Batches;
 use crate::{SqlError, SqlType};
 
@@ -153,7 +153,7 @@ pub struct Rows {
     /// What the last page left of its last batch.
     rest: Option<RecordBatch>,
     /// None once it has ended.
-    running: Option<(Batches, Resources)>,
+    running: Option<(Batches, Option<SpillFolder>)>,
     cancel: Cancel,
 }
 
@@ -163,9 +163,9 @@ impl Rows {
         warning: Option<String>,
         batches: Batches,
         cancel: Cancel,
-        resources: Resources,
+        folder: Option<SpillFolder>,
     ) -> Rows {
-        Rows { columns, warning, rest: None, running: Some((batches, resources)), cancel }
+        Rows { columns, warning, rest: None, running: Some((batches, folder)), cancel }
     }
 
     /// Its columns.

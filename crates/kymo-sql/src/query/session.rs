@@ -1,5 +1,6 @@
 //! Sets the engine up for one query. It is given no file formats and no object store, so it has no way to any file.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use datafusion::catalog::{CatalogProvider, MemoryCatalogProvider, MemorySchemaProvider, SchemaProvider};
@@ -14,7 +15,6 @@ use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::prelude::SessionConfig;
-use tempfile::TempDir;
 
 use super::memory::Pool;
 use crate::functions::{self, Relations};
@@ -27,22 +27,12 @@ const PARTITION_BYTES: usize = 64 << 20;
 /// Merging more spilled runs at once takes the memory that the other partitions need to merge theirs.
 const MERGED_RUNS: usize = 16;
 
-/// What one query may use.
-#[derive(Clone)]
-pub struct Resources {
-    memory_limit: usize,
+/// What one attempt at a query may use.
+pub struct Settings {
+    pub memory_limit: usize,
     /// A query that needs no spilling runs without one.
-    spill_folder: Option<Arc<TempDir>>,
-}
-
-impl Resources {
-    pub fn new(memory_limit: usize) -> Resources {
-        let mut folder = tempfile::Builder::new();
-        folder.prefix("kymo-sql-");
-        #[cfg(unix)]
-        folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        Resources { memory_limit, spill_folder: folder.tempdir().ok().map(Arc::new) }
-    }
+    pub spill_folder: Option<PathBuf>,
+    pub joins: Joins,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,11 +79,10 @@ fn config(memory_limit: usize, joins: Joins) -> SessionConfig {
     config
 }
 
-pub fn new(inputs: &Inputs, resources: &Resources, joins: Joins) -> Result<SessionState> {
-    let spilling =
-        resources.spill_folder.as_ref().map(|folder| DiskManagerMode::Directories(vec![folder.path().into()]));
+pub fn new(inputs: &Inputs, Settings { memory_limit, spill_folder, joins }: Settings) -> Result<SessionState> {
+    let spilling = spill_folder.map(|folder| DiskManagerMode::Directories(vec![folder]));
     let runtime = RuntimeEnvBuilder::new()
-        .with_memory_pool(Arc::new(Pool::new(resources.memory_limit)))
+        .with_memory_pool(Arc::new(Pool::new(memory_limit)))
         .with_disk_manager_builder(
             DiskManagerBuilder::default().with_mode(spilling.unwrap_or(DiskManagerMode::Disabled)),
         )
@@ -101,7 +90,7 @@ pub fn new(inputs: &Inputs, resources: &Resources, joins: Joins) -> Result<Sessi
         .build_arc()?;
     runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
     let session = SessionStateBuilder::new()
-        .with_config(config(resources.memory_limit, joins))
+        .with_config(config(memory_limit, joins))
         .with_runtime_env(runtime)
         .with_expr_planners(Defaults::default_expr_planners())
         .with_relation_planners(vec![Arc::new(Relations(Arc::clone(inputs)))])

@@ -27,9 +27,9 @@ pub struct Pushdown<'a> {
 
 /// The least and the greatest integer that may compare as equal to a literal.
 fn literal(expr: &Expr) -> Option<(i64, i64)> {
-    match expr.as_literal()? {
-        &ScalarValue::Int64(Some(value)) => Some((value, value)),
-        &ScalarValue::Float64(Some(value)) if value.is_finite() => {
+    match *expr.as_literal()? {
+        ScalarValue::Int64(Some(value)) => Some((value, value)),
+        ScalarValue::Float64(Some(value)) if value.is_finite() => {
             Some((value.next_down() as i64, value.next_up() as i64))
         }
         _ => None,

@@ -64,7 +64,7 @@ pub enum Role {
     Trace,
     /// The start of the row's [span](kymo_store::Row::span), or another time within it.
     Time,
-    /// The length of the row's span.
+    /// The length of the row's span, or of a part of it.
     Length,
     ZoneId,
     ParentId,

@@ -47,12 +47,16 @@ fn length<R: Row>() -> Column<Vec<R>> {
 fn traces() -> Table {
     type C = Column<Vec<Arc<Trace>>>;
     Table::listed("traces", "One row a file.", |trace| vec![Arc::clone(trace)], vec![
-        C::int("start_ns", "The time of its first event.", |trace, _| (!trace.span().is_empty()).then(|| trace.span().start)),
+        C::int("start_ns", "The time of its first event.",
+            |trace, _| (!trace.span().is_empty()).then(|| trace.span().start)),
         C::int("dur_ns", "From its first event to its last.", |trace, _| trace.span().duration()),
-        C::int("origin_unix_ns", "Its time 0, from the Unix epoch, if that is known.", |_, catalog| catalog.origin_unix_ns),
-        C::text("ending", "Why its recording stopped.", |_, catalog, out| copy(catalog.ending.as_ref()?.to_string(), out)),
+        C::int("origin_unix_ns", "Its time 0, from the Unix epoch, if that is known.",
+            |_, catalog| catalog.origin_unix_ns),
+        C::text("ending", "Why its recording stopped.",
+            |_, catalog, out| copy(catalog.ending.as_ref()?.to_string(), out)),
         C::text("fields", "What its source says of it, as a JSON object that `field` reads.", |_, catalog, out| {
-            fields::write(out, catalog.properties.iter().map(|(key, value)| (key.as_str(), Value::Text(value.as_bytes()))))
+            let properties = catalog.properties.iter();
+            fields::write(out, properties.map(|(key, value)| (key.as_str(), Value::Text(value.as_bytes()))))
         }),
     ])
 }
@@ -64,7 +68,8 @@ fn tracks() -> Table {
     Table::listed("tracks", "One row a thread, or other line on which zones nest.", list, vec![
         C::int("id", "Unique within one trace.", |id, _| id.0),
         C::name("name", "What it is shown as.", |&id, catalog| Some(&catalog.tracks[id].name)),
-        C::name("kind", "`thread`, `fiber`, `async`, `gpu` or `core`.", |&id, catalog| Some(catalog.tracks[id].kind.as_str())),
+        C::name("kind", "`thread`, `fiber`, `async`, `gpu` or `core`.",
+            |&id, catalog| Some(catalog.tracks[id].kind.as_str())),
         C::int("pid", "The OS's id of its process.", |&id, catalog| catalog.tracks[id].pid),
         C::int("tid", "The OS's id of its thread, if it is one.", |&id, catalog| catalog.tracks[id].tid),
         C::name("process", "Its process's name.", |&id, catalog| Some(catalog.processes.get(&catalog.tracks[id].pid)?)),
@@ -80,7 +85,8 @@ fn frames() -> Table {
         Column::int("number", "Its place in its set, from 0.", |frame: &Frame, _| frame.number),
         start("start_ns", "When it began."),
         length(),
-        by_set(Column::int("pid", "The OS's id of its process.", |&id, catalog| catalog.frame_sets[FrameSetId(id)].pid)),
+        by_set(Column::int("pid", "The OS's id of its process.",
+            |&id, catalog| catalog.frame_sets[FrameSetId(id)].pid)),
     ])
 }
 
@@ -102,7 +108,8 @@ fn messages() -> Table {
         start("ts_ns", "When it was sent."),
         track_id("The track that sent it."),
         track_name(),
-        C::name("severity", "`trace`, `debug`, `info`, `warning`, `error` or `fatal`.", |message, _| Some(message.severity.as_str())),
+        C::name("severity", "`trace`, `debug`, `info`, `warning`, `error` or `fatal`.",
+            |message, _| Some(message.severity.as_str())),
         C::text("text", "What it says.", |message, _, out| copy(&message.text, out)),
         C::int("stack_id", "The call stack that sent it, in `stacks`.", |message, _| message.stack.map(u32::from)),
     ])
@@ -123,7 +130,8 @@ fn gaps() -> Table {
 #[rustfmt::skip]
 fn anomalies() -> Table {
     type C = Column<Vec<Anomaly>>;
-    Table::listed("anomalies", "One row a kind of thing that was dropped, repaired or guessed.", |trace| trace.anomalies(), vec![
+    let list = |trace: &Arc<Trace>| trace.anomalies();
+    Table::listed("anomalies", "One row a kind of thing that was dropped, repaired or guessed.", list, vec![
         C::text("kind", "Its name, such as `unfinished_zone`.", |anomaly, _, out| copy(&anomaly.kind, out)),
         C::int("count", "How often it happened.", |anomaly, _| anomaly.count),
         C::int("first_ns", "When it first happened.", |anomaly, _| anomaly.first_time).role(Role::Time),

@@ -132,13 +132,14 @@ fn status(status: ZoneStatus) -> &'static str {
 pub fn table() -> Table {
     type C = Column<Zones>;
     Table::stored("zones", "One row a zone: a stretch of time on one track.", vec![
-        C::int("id", "Its track's id times 10^12, plus the count of zones that began there before it. Unique within one trace.",
+        C::int("id", "Its track's id times 10^12, plus the count of earlier zones there. Unique within one trace.",
             |row, _| row.id().number()).role(Role::ZoneId),
         C::int("parent_id", "The zone that it began in; NULL at depth 0.",
             |row, _| row.parent().map(ZoneId::number)).role(Role::ParentId),
         track_id("The track that it is on."),
         track_name(),
-        by_track(Column::name("kind", "Its track's kind.", |&id, catalog| Some(catalog.tracks[TrackId(id)].kind.as_str()))),
+        by_track(Column::name("kind", "Its track's kind.",
+            |&id, catalog| Some(catalog.tracks[TrackId(id)].kind.as_str()))),
         by_site(Column::name("name", "Its site's name.", |&id, catalog| Some(&site(id, catalog).name))),
         C::text("label", "This instance's own name, if it has one.", |row, _, out| copy(row.notes().label()?, out)),
         site_text("function", "The function that holds its site, if that is known.", |site| &site.function),
@@ -156,8 +157,9 @@ pub fn table() -> Table {
             |row, _| Some(status(row.zone().status()))),
         C::text("text", "Its texts, joined by newlines.", |row, _, out| copy(row.notes().text()?, out)),
         C::int("stack_id", "The call stack at its begin, in `stacks`.", |row, _| row.notes().stack().map(u32::from)),
-        C::text("fields", "Its typed fields, as a JSON object that `field` reads; NULL if it has none.", |row, catalog, out| {
-            fields::write(out, row.notes().fields().into_iter().map(|(key, value)| (catalog.names[key].as_str(), value)))
+        C::text("fields", "Its typed fields, if any, as a JSON object that `field` reads.", |row, catalog, out| {
+            let fields = row.notes().fields().into_iter();
+            fields::write(out, fields.map(|(key, value)| (catalog.names[key].as_str(), value)))
         }),
         C::null("submit_ns", BigInt, "For a GPU zone, when the CPU submitted it."),
         C::null("submit_track_id", BigInt, "For a GPU zone, the track that submitted it."),

@@ -10,16 +10,17 @@ use crate::{error, rows, run};
 #[test]
 fn a_wrong_query_gets_its_position_or_the_nearest_name() {
     let traces = [game("g.kymo", 22)];
-    let wrong: [(&str, &[&str]); 11] = [
+    let wrong: [(&str, &[&str]); 12] = [
         ("SELECT name\nFROM zones WHERE )", &["line 2, column 18: Expected: an expression, found: )"]),
         ("SELECT 'open", &["line 1, column 8: Unterminated string"]),
         ("SELECT dur_nz FROM zones", &["line 1, column 8: ", "Did you mean 'zones.dur_ns'?"]),
         ("SELECT * FROM zone", &["line 1, column 15: No table named zone. Did you mean 'zones'?"]),
         ("SELECT * FROM slice", &["The tables are traces, tracks, zones"]),
-        ("SELECT feild(fields, 'a') FROM zones", &["line 1, column 8: ", "Did you mean 'field'?"]),
+        ("SELECT feild_int(fields, 'a') FROM zones", &["line 1, column 8: ", "Did you mean 'field_int'?"]),
         ("SELECT * FROM ancestor(1)", &["line 1, column 15: ", "Did you mean 'ancestors'?"]),
         ("SELECT * FROM overlaps(zones, tracks)", &["line 1, column 15: ", "needs the columns start_ns and dur_ns"]),
         ("SELECT 1 / (depth - depth) FROM zones", &["Divide by zero"]),
+        ("SELECT frame_at('g.kymo')", &["frame_at is called as"]),
         ("DESCRIBE frame", &["Did you mean 'frames'?"]),
         ("", &["No SQL statements"]),
     ];
@@ -107,7 +108,7 @@ fn a_cancelled_query_stops_and_frees_its_threads() {
         "WITH RECURSIVE n AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM n) SELECT sum(i) FROM n",
         "SELECT sum(value) FROM range(9000000000000000)",
     ];
-    // Were they to run on, these would leave no thread of a small machine for the last query.
+    // Were they to run on, these would leave a small machine no thread for the last query.
     for query in endless.iter().chain(&endless) {
         let (cancel, started) = (Cancel::default(), Instant::now());
         let result = std::thread::scope(|scope| {
@@ -130,7 +131,7 @@ fn sorts_joins_and_aggregates_outgrow_the_memory_limit() {
     // Each row takes over 200 bytes, so there is twice the limit of them.
     let wide = "WITH wide AS (SELECT id, parent_id, dur_ns, concat(id, repeat('x', 200)) AS filler FROM zones)";
     let answer = |query: &str| run(&engine, &format!("{wide} {query}"));
-    let sorted = answer("SELECT dur_ns, filler FROM wide ORDER BY dur_ns DESC").unwrap();
+    let sorted = answer("SELECT dur_ns, filler FROM wide ORDER BY dur_ns DESC, filler").unwrap();
     let lengths = sorted.iter().map(|row| row.split_once('|').unwrap().0.parse::<i64>().unwrap());
     assert!(lengths.eq((0..150_000).rev().chain(std::iter::repeat_n(0, 150_000))));
     assert_eq!(

@@ -77,8 +77,8 @@ fn a_family_may_be_five_thousand_deep_or_not_exist() {
 #[test]
 fn frame_at_agrees_with_a_join() {
     let traces = [forest("a.kymo", 1, 4000), forest("b.kymo", 2, 2000)];
-    let joined = "SELECT z.trace, id, number FROM zones z LEFT JOIN frames f
-                  ON f.trace = z.trace AND f.start_ns <= z.start_ns AND z.start_ns < f.start_ns + f.dur_ns ORDER BY 1, 2";
+    let joined = "SELECT z.trace, id, number FROM zones z LEFT JOIN frames f ON f.trace = z.trace
+                  AND f.start_ns <= z.start_ns AND z.start_ns < f.start_ns + f.dur_ns ORDER BY 1, 2";
     let direct = "SELECT trace, id, frame_at(trace, start_ns, 'frame') FROM zones ORDER BY 1, 2";
     assert!(rows_of_all(&traces, direct) == rows_of_all(&traces, joined));
     let edges =
