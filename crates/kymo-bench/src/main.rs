@@ -6,6 +6,7 @@ mod client;
 mod process;
 mod queries;
 mod recorder;
+mod sql;
 mod synthetic;
 
 use std::path::PathBuf;
@@ -49,6 +50,11 @@ enum Bench {
     },
     /// Time queries on any trace
     Queries { file: PathBuf },
+    /// Time `kymo sql`, and Perfetto's trace processor on the same slices
+    Sql {
+        /// The trace for queries on a narrow range, such as one that `huge` kept [default: 100 million zones]
+        huge: Option<PathBuf>,
+    },
     #[command(hide = true)]
     Write { shape: synthetic::Shape, zones: u64, file: PathBuf },
 }
@@ -63,6 +69,7 @@ fn main() -> anyhow::Result<()> {
         Bench::Huge { zones, threads } => queries::run(&recorder::record_huge(folder, zones, threads)?),
         Bench::Synthetic { shape, zones } => queries::run(&synthetic::measure(folder, shape, zones)?),
         Bench::Queries { file } => queries::run(&file),
+        Bench::Sql { huge } => sql::run(folder, huge.as_deref()),
         Bench::Write { shape, zones, file } => synthetic::write(shape, zones, &file),
     }
 }
