@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 
 use kymo_model::Span;
 
@@ -41,34 +42,48 @@ pub struct Pen<'a> {
 /// Merges `cell` into `last` if they share a bucket.
 #[inline(always)]
 fn merge(last: &mut Cell, cell: &Cell, shift: u8) -> bool {
-    let is_wide = |cell: &Cell| cell.count == 1 && (cell.end - cell.start) >> shift != 0;
-    if (last.start ^ cell.start) >> shift != 0 || is_wide(cell) || is_wide(last) {
+    // One test instead of five: the bucket must be the same, and neither may be a single item of a bucket or more.
+    let alone_for = |cell: &Cell| select_unpredictable(cell.count == 1, cell.end - cell.start, 0);
+    if ((last.start ^ cell.start) | alone_for(cell) | alone_for(last)) >> shift != 0 {
         return false;
     }
     last.start = last.start.min(cell.start);
     last.end = last.end.max(cell.end);
     last.count = last.count.wrapping_add(cell.count);
-    last.tag = std::hint::select_unpredictable(cell.peak > last.peak, cell.tag, last.tag);
+    last.tag = select_unpredictable(cell.peak > last.peak, cell.tag, last.tag);
     last.peak = last.peak.max(cell.peak);
     if last.style.is_some() {
-        last.style = None;
+        forget_style(last);
     }
     true
+}
+
+#[cold]
+fn forget_style(cell: &mut Cell) {
+    cell.style = None;
 }
 
 impl Pen<'_> {
     /// Returns the cell if it was not merged into the one before.
     #[inline(always)]
     pub(crate) fn add(&mut self, row: u32, cell: Cell) -> Option<&mut Cell> {
+        let last = self.rows.get_mut(row as usize).and_then(|lane| lane.last_mut());
+        if last.is_some_and(|last| merge(last, &cell, self.shift)) {
+            return None;
+        }
+        // In parts, so that the common case keeps the cell in registers.
+        let Cell { start, end, count, peak, tag, style } = cell;
+        let pushed = self.push(row, Span::new(start, end), peak, tag);
+        (pushed.count, pushed.style) = (count, style);
+        Some(pushed)
+    }
+
+    #[inline(never)]
+    fn push(&mut self, row: u32, span: Span, peak: u64, tag: u64) -> &mut Cell {
         if row as usize >= self.rows.len() {
             self.rows.resize(row as usize + 1, Vec::new());
         }
-        let lane = &mut self.rows[row as usize];
-        if lane.last_mut().is_some_and(|last| merge(last, &cell, self.shift)) {
-            None
-        } else {
-            Some(lane.push_mut(cell))
-        }
+        self.rows[row as usize].push_mut(Cell::new(span, peak, tag))
     }
 }
 

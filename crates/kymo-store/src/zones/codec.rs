@@ -36,7 +36,7 @@ mod plane {
 struct Scratch {
     leads: Vec<u64>,
     tails: Vec<u64>,
-    bytes: [Vec<u8>; 3],
+    bytes: [Vec<u8>; 4],
     times: Box<[Time; LEVELS]>,
     sums: Box<[(u64, u64); LEVELS]>,
 }
@@ -193,7 +193,7 @@ impl Codec for ZonePage {
     }
 
     fn encode(&self, out: &mut Vec<u8>) {
-        SCRATCH.with_borrow_mut(|Scratch { leads, tails, bytes: [shapes, sites, side], times, .. }| {
+        SCRATCH.with_borrow_mut(|Scratch { leads, tails, bytes: [shapes, sites, side, bits], times, .. }| {
             let rows = self.zones.len();
             shapes.resize(rows, 0);
             sites.resize(rows, 0);
@@ -220,8 +220,8 @@ impl Codec for ZonePage {
             put_plane(out, shapes, Packing::Entropy);
             put_plane(out, sites, Packing::Entropy);
             put_plane(out, side, Packing::Matches);
-            lengths::encode(out, leads, shapes, side);
-            lengths::encode(out, tails, shapes, side);
+            lengths::encode(out, leads, shapes, bits);
+            lengths::encode(out, tails, shapes, bits);
             self.encode_notes(out, shapes, side);
         });
     }

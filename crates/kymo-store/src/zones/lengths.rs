@@ -2,56 +2,131 @@
 //!
 //! A length below 128 is its own symbol. A longer one, of `n` bits, has the symbol `128 + 2 (n − 8) + b`, where `b` is
 //! its second highest bit. Its other `n − 2` bits go to a plane of raw bits, lowest first.
+//!
+//! Real programs mix short and long lengths at random, so neither direction branches on which one it has, except to
+//! pass quickly over a stretch of short ones.
+
+use std::hint::select_unpredictable;
 
 use crate::bytes::{Decoded, ensure};
 use crate::planes::{Packing, put_plane};
 
 const DIRECT: u64 = 128;
-/// No length has more bits: times lie within ±2^61.
-const MOST_BITS: u32 = 62;
+const STRETCH: usize = 16;
+/// One unaligned word holds this many bits, wherever in a byte they start.
+const WORD_BITS: u32 = 56;
+
+/// For each symbol: the least length that it stands for, and how many raw bits add to that.
+const MEANINGS: [(u64, u32); 256] = {
+    let mut meanings = [(0, 0); 256];
+    let mut symbol = 0;
+    while symbol < 256 {
+        let code = (symbol as u64).wrapping_sub(DIRECT);
+        meanings[symbol] = match code / 2 + 6 {
+            count @ ..=62 => ((2 | code & 1) << count, count as u32),
+            _ => (symbol as u64, 0),
+        };
+        symbol += 1;
+    }
+    meanings
+};
+
+struct BitWriter<'a> {
+    /// Has a word to spare at its end.
+    bytes: &'a mut [u8],
+    position: usize,
+    /// The bits of the byte that `position` is in.
+    partial: u64,
+}
+
+impl BitWriter<'_> {
+    #[inline(always)]
+    fn put(&mut self, value: u64, count: u32) {
+        let (byte, used) = (self.position / 8, self.position as u32 % 8);
+        let word = self.partial | (value & ((1 << count) - 1)) << used;
+        self.bytes[byte..byte + 8].copy_from_slice(&word.to_le_bytes());
+        self.partial = word >> ((used + count) & !7);
+        self.position += count as usize;
+    }
+}
 
 /// Appends the two planes.
 pub fn encode(out: &mut Vec<u8>, lengths: &[u64], symbols: &mut Vec<u8>, bits: &mut Vec<u8>) {
-    symbols.clear();
-    bits.clear();
-    let (mut held, mut held_count) = (0u128, 0);
-    symbols.extend(lengths.iter().map(|&length| {
-        if length < DIRECT {
-            return length as u8;
+    symbols.resize(lengths.len(), 0);
+    bits.resize(bits.len().max(8 * lengths.len() + 8), 0);
+    let mut writer = BitWriter { bytes: bits, position: 0, partial: 0 };
+    for (lengths, symbols) in lengths.chunks(STRETCH).zip(symbols.chunks_mut(STRETCH)) {
+        if lengths.iter().fold(0, |all, length| all | length) < DIRECT {
+            symbols.iter_mut().zip(lengths).for_each(|(symbol, &length)| *symbol = length as u8);
+            continue;
         }
-        let low_count = length.ilog2() - 1;
-        held |= u128::from(length & ((1 << low_count) - 1)) << held_count;
-        held_count += low_count;
-        if held_count >= 64 {
-            bits.extend_from_slice(&(held as u64).to_le_bytes());
-            (held, held_count) = (held >> 64, held_count - 64);
+        for (symbol, &length) in symbols.iter_mut().zip(lengths) {
+            let long_count = (length | DIRECT).ilog2() - 1;
+            let long_symbol = DIRECT + u64::from(long_count - 6) * 2 + (length >> long_count & 1);
+            *symbol = select_unpredictable(length < DIRECT, length, long_symbol) as u8;
+            let count = select_unpredictable(length < DIRECT, 0, long_count);
+            writer.put(length, count.min(WORD_BITS));
+            if count > WORD_BITS {
+                writer.put(length >> WORD_BITS, count - WORD_BITS);
+            }
         }
-        (DIRECT + u64::from(low_count - 6) * 2 + (length >> low_count & 1)) as u8
-    }));
-    bits.extend_from_slice(&held.to_le_bytes()[..held_count.div_ceil(8) as usize]);
+    }
+    let len = writer.position.div_ceil(8);
     put_plane(out, symbols, Packing::Entropy);
-    put_plane(out, bits, Packing::Raw);
+    put_plane(out, &bits[..len], Packing::Raw);
 }
 
 pub fn decode(symbols: &[u8], bits: &[u8], lengths: &mut Vec<u64>) -> Decoded<()> {
-    lengths.clear();
+    lengths.resize(symbols.len(), 0);
     let mut position = 0;
-    lengths.extend(symbols.iter().map(|&symbol| {
-        let Some(code) = u64::from(symbol).checked_sub(DIRECT) else { return symbol.into() };
-        let low_count = (code as u32 / 2 + 6).min(MOST_BITS - 2);
-        let low = (window(bits, position / 8) >> (position % 8)) as u64 & ((1 << low_count) - 1);
-        position += low_count as usize;
-        (2 | code & 1) << low_count | low
-    }));
+    let mut take = |count: u32| {
+        let value = word_at(bits, position / 8) >> (position % 8) & ((1 << count) - 1);
+        position += count as usize;
+        value
+    };
+    for (symbols, lengths) in symbols.chunks(STRETCH).zip(lengths.chunks_mut(STRETCH)) {
+        if u64::from(symbols.iter().fold(0, |all, symbol| all | symbol)) < DIRECT {
+            lengths.iter_mut().zip(symbols).for_each(|(length, &symbol)| *length = symbol.into());
+            continue;
+        }
+        for (length, &symbol) in lengths.iter_mut().zip(symbols) {
+            let (least, count) = MEANINGS[usize::from(symbol)];
+            *length = least | take(count.min(WORD_BITS));
+            if count > WORD_BITS {
+                *length |= take(count - WORD_BITS) << WORD_BITS;
+            }
+        }
+    }
     ensure(position.div_ceil(8) == bits.len())
 }
 
-/// The 16 bytes from `start`, with zeros past the end.
-#[inline]
-fn window(bits: &[u8], start: usize) -> u128 {
+/// The 8 bytes from `start`, with zeros past the end.
+#[inline(always)]
+fn word_at(bits: &[u8], start: usize) -> u64 {
     let rest = bits.get(start..).unwrap_or_default();
     match rest.first_chunk() {
-        Some(bytes) => u128::from_le_bytes(*bytes),
-        None => rest.iter().rev().fold(0, |window, &byte| window << 8 | u128::from(byte)),
+        Some(bytes) => u64::from_le_bytes(*bytes),
+        None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::bytes::Cursor;
+    use crate::planes::Planes;
+
+    proptest! {
+        #[test]
+        fn any_lengths_read_back(random in prop::collection::vec((any::<u64>(), 0..64u32), 0..100)) {
+            let lengths: Vec<u64> = random.into_iter().map(|(bits, shift)| bits >> shift).collect();
+            let (mut payload, mut planes, mut decoded) = (Vec::new(), Planes::default(), Vec::new());
+            encode(&mut payload, &lengths, &mut Vec::new(), &mut vec![0xff; 5]);
+            planes.unpack(Cursor(&payload)).unwrap();
+            assert_eq!(decode(planes.get(0), planes.get(1), &mut decoded), Ok(()));
+            assert_eq!(decoded, lengths);
+        }
     }
 }
