@@ -10,4 +10,4 @@ pub mod timeline;
 
 pub use lookup::{ZoneDetails, messages_in, zone_at};
 pub use overview::{FrameSetOverview, Overview, PlotOverview, TrackOverview, overview};
-pub use stats::{StatsQuery, StatsReport, StatsRow, stats};
+pub use stats::{StatsQuery, StatsReport, StatsRow, TracyMeasure, stats, tracy_sums};

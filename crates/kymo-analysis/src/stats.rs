@@ -1,8 +1,8 @@
 //! Statistics by site, for any range of time.
 
-use kymo_model::{Catalog, NameId, SiteId, Span};
-use kymo_store::summary::{GroupStats, Stats, Tally};
-use kymo_store::zones::ZonePage;
+use kymo_model::{Catalog, NameId, SiteId, Span, Time, Track, TrackKind, ZoneStatus};
+use kymo_store::summary::{GroupStats, Stats, Sums, Tally};
+use kymo_store::zones::{Zone, ZonePage};
 use kymo_store::{Entry, KeySet, Selection, Table, Trace};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -95,6 +95,31 @@ impl StatsRow {
     }
 }
 
+/// What [`tracy_sums`] adds up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TracyMeasure {
+    /// Each zone's duration.
+    Duration,
+    /// Each zone's duration less its children's.
+    SelfTime,
+}
+
+impl TracyMeasure {
+    /// Whether stored statistics say the same as measuring each zone would.
+    fn agrees_with(self, stats: &Stats) -> bool {
+        self == TracyMeasure::Duration && stats.iter().all(|group| group.sums.min_ns > 0)
+    }
+
+    /// A zone that is as long as this measures, if it counts.
+    fn measured(self, mut zone: Zone) -> Option<Zone> {
+        let counts = zone.duration() > 0 || zone.status() != ZoneStatus::Complete;
+        if self == TracyMeasure::SelfTime {
+            zone.end = zone.start.saturating_add(zone.self_ns as Time);
+        }
+        counts.then_some(zone)
+    }
+}
+
 /// A site, and the value of the field that splits it.
 type Group = (SiteId, Option<String>);
 
@@ -120,13 +145,15 @@ impl Groups {
 struct Worker {
     page: ZonePage,
     tally: Tally,
+    measure: Option<TracyMeasure>,
     /// Used only when splitting by a field; otherwise a group's number is its site's id.
     groups: Groups,
 }
 
 impl Worker {
     fn add(&mut self, trace: &Trace, source: &Entry, selection: &Selection, by: Option<NameId>) {
-        if let Some(stats) = trace.read_stats(source) {
+        let serves = |stats: &Stats| self.measure.is_none_or(|measure| measure.agrees_with(stats));
+        if let Some(stats) = trace.read_stats(source).filter(serves) {
             return self.tally.add_stats(stats);
         }
         for entry in trace.walk(vec![source.clone()], selection, |_| false) {
@@ -139,7 +166,10 @@ impl Worker {
                         let value = self.page.notes(run.offset + index).field(key);
                         self.groups.number((zone.site, value.map(|value| value.to_string())))
                     });
-                    self.tally.add(group, zone);
+                    match self.measure {
+                        None => self.tally.add(group, zone),
+                        Some(measure) => measure.measured(*zone).iter().for_each(|zone| self.tally.add(group, zone)),
+                    }
                 }
             }
         }
@@ -150,24 +180,28 @@ fn holds(text: &str, part: Option<&str>) -> bool {
     part.is_none_or(|part| text.to_lowercase().contains(&part.to_lowercase()))
 }
 
-fn selected_tracks(catalog: &Catalog, thread: Option<&str>) -> KeySet {
-    let Some(text) = thread else { return KeySet::all() };
-    let tid = text.parse().ok();
-    let tracks =
-        catalog.tracks.iter().filter(|(_, track)| holds(&track.name, thread) || tid.is_some() && track.tid == tid);
-    tracks.map(|(id, _)| id).collect()
+fn selected_tracks(catalog: &Catalog, thread: Option<&str>, is_cpu_only: bool) -> KeySet {
+    if thread.is_none() && !is_cpu_only {
+        return KeySet::all();
+    }
+    let tid = thread.and_then(|text| text.parse().ok());
+    let is_named = |track: &Track| holds(&track.name, thread) || tid.is_some() && track.tid == tid;
+    let is_of_kind = |track: &Track| !is_cpu_only || matches!(track.kind, TrackKind::Thread | TrackKind::Fiber);
+    catalog.tracks.iter().filter(|(_, track)| is_named(track) && is_of_kind(track)).map(|(id, _)| id).collect()
 }
 
-/// Statistics by site, of the zones that start in the query's span.
-pub fn stats(trace: &Trace, query: &StatsQuery) -> StatsReport {
+/// The groups that the query selects, and the statistics of each in the same order.
+fn tally(trace: &Trace, query: &StatsQuery, measure: Option<TracyMeasure>) -> (Vec<Group>, Stats) {
     let catalog = trace.catalog();
-    let selection = Selection { span: query.span, keys: selected_tracks(catalog, query.thread.as_deref()) };
+    let keys = selected_tracks(catalog, query.thread.as_deref(), measure.is_some());
+    let selection = Selection { span: query.span, keys };
     let by = query.by.as_ref().and_then(|by| catalog.names.iter().find(|(_, name)| *name == by)).map(|(key, _)| key);
 
-    let serves = |node: &Entry| by.is_none() && node.has_stats() && selection.covers(node);
+    let has_summaries = by.is_none() && measure != Some(TracyMeasure::SelfTime);
+    let serves = |node: &Entry| has_summaries && node.has_stats() && selection.covers(node);
     let sources = std::sync::Mutex::new(trace.walk(trace.roots(Table::ZONES), &selection, serves));
     let work = |_| {
-        let mut worker = Worker::default();
+        let mut worker = Worker { measure, ..Worker::default() };
         while let Some(source) = sources.lock().ok().and_then(|mut sources| sources.next()) {
             worker.add(trace, &source, &selection, by);
         }
@@ -188,13 +222,26 @@ pub fn stats(trace: &Trace, query: &StatsQuery) -> StatsReport {
         }
     }
     parts.sort_by_key(|part| part.group);
-    let merged = Stats::from_sorted(parts);
+    (groups.into_list(), Stats::from_sorted(parts))
+}
 
-    let counted = groups.into_list().into_iter().zip(merged.iter()).filter(|(_, stats)| stats.sums.count > 0);
+/// Statistics by site, of the zones that start in the query's span.
+pub fn stats(trace: &Trace, query: &StatsQuery) -> StatsReport {
+    let (catalog, (groups, merged)) = (trace.catalog(), tally(trace, query, None));
+    let counted = groups.into_iter().zip(merged.iter()).filter(|(_, stats)| stats.sums.count > 0);
     let mut rows: Vec<StatsRow> = counted.map(|(group, stats)| StatsRow::new(catalog, group, stats)).collect();
     rows.sort_unstable_by(|a, b| {
         (b.total_ns, &a.name, &a.file, a.line, &a.group).cmp(&(a.total_ns, &b.name, &b.file, b.line, &b.group))
     });
     let incomplete = merged.iter().fold(0u64, |sum, stats| sum.saturating_add(stats.sums.incomplete));
     StatsReport { rows, incomplete, span: query.span.intersection(trace.span()) }
+}
+
+/// Sums by site, as Tracy counts: only the zones of threads and fibers, and none that took no time. The greatest
+/// total comes first.
+pub fn tracy_sums(trace: &Trace, query: &StatsQuery, measure: TracyMeasure) -> Vec<(SiteId, Sums)> {
+    let (groups, merged) = tally(trace, query, Some(measure));
+    let mut sums: Vec<_> = groups.into_iter().zip(merged.iter()).map(|((site, _), stats)| (site, stats.sums)).collect();
+    sums.sort_by_key(|&(site, sums)| (std::cmp::Reverse(sums.total_ns), site));
+    sums
 }

@@ -3,6 +3,7 @@
 //! kymo's programs are taken from beside this one, and a peer's from `PATH`.
 
 mod client;
+mod import;
 mod process;
 mod queries;
 mod recorder;
@@ -48,6 +49,8 @@ enum Bench {
         /// [default: 8 hours of the trickle, and otherwise 20 million]
         zones: Option<u64>,
     },
+    /// Time the import of a .tracy file, and tracy-csvexport on the same file
+    Import(import::Args),
     /// Time queries on any trace
     Queries { file: PathBuf },
     /// Time `kymo sql`, and Perfetto's trace processor on the same slices
@@ -68,6 +71,7 @@ fn main() -> anyhow::Result<()> {
         Bench::Recorder { zones, threads, runs } => recorder::compare(folder, zones, threads, runs),
         Bench::Huge { zones, threads } => queries::run(&recorder::record_huge(folder, zones, threads)?),
         Bench::Synthetic { shape, zones } => queries::run(&synthetic::measure(folder, shape, zones)?),
+        Bench::Import(args) => import::run(folder, &args),
         Bench::Queries { file } => queries::run(&file),
         Bench::Sql { huge } => sql::run(folder, huge.as_deref()),
         Bench::Write { shape, zones, file } => synthetic::write(shape, zones, &file),

@@ -9,6 +9,7 @@ mod report;
 #[cfg(feature = "sql")]
 mod sql;
 mod stats;
+mod tracy_csv;
 mod units;
 mod view;
 

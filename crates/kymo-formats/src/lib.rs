@@ -3,3 +3,4 @@
 
 pub mod ring;
 pub mod tracy;
+pub mod tracy_file;

@@ -2,6 +2,8 @@
 
 #![allow(missing_docs)]
 
+pub mod tracy_expected;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -25,6 +25,11 @@ pub(crate) fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+/// What is shown for a text that the client never told.
+pub(crate) fn placeholder(address: u64) -> String {
+    format!("<unknown {address:#x}>")
+}
+
 /// A colour as `0xRRGGBB`, where 0 means that the program chose none.
 pub(crate) fn chosen_colour(rgb: u32) -> Option<Colour> {
     (rgb != 0).then_some(Colour(rgb & 0xFF_FFFF))
