@@ -250,9 +250,14 @@ pub struct Catalog {
 
 impl Catalog {
     /// The places that a stack passes through, innermost first.
-    pub fn stack(&self, stack: StackId) -> impl Iterator<Item = &Code> {
+    pub fn calls(&self, stack: StackId) -> impl Iterator<Item = CodeId> {
         let calls = std::iter::successors(Some(&self.stacks[stack]), |call| call.caller.map(|id| &self.stacks[id]));
-        calls.take(MAX_STACK_DEPTH).map(|call| &self.code[call.code])
+        calls.take(MAX_STACK_DEPTH).map(|call| call.code)
+    }
+
+    /// What each of those [places](Catalog::calls) is.
+    pub fn stack(&self, stack: StackId) -> impl Iterator<Item = &Code> {
+        self.calls(stack).map(|code| &self.code[code])
     }
 
     /// What a lock is shown as.

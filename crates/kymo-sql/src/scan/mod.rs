@@ -38,20 +38,30 @@ pub struct Scan {
 impl Scan {
     /// How many rows it reads, if it is not stopped at `limit`, and by how many threads it is best read.
     pub fn size(&self, limit: Option<usize>, threads: usize) -> Size {
-        let rows = |(input, wanted): &(Input, Arc<Wanted>)| match self.table.source {
-            Source::Pages(stored, _) => wanted.rows_to_read(&input.trace, stored) as usize,
-            Source::List(_) => 1,
+        let rows = |(input, wanted): &(Input, Arc<Wanted>), source: &Source| match source {
+            Source::Pages(stored, _) => wanted.rows_to_read(&input.trace, *stored) as usize,
+            Source::List(guess, _) => guess(&input.trace),
         };
-        let rows = self.parts.iter().map(rows).fold(0, usize::saturating_add).min(limit.unwrap_or(usize::MAX));
+        let counts = self.parts.iter().flat_map(|part| self.table.sources.iter().map(move |source| rows(part, source)));
+        let rows = counts.fold(0, usize::saturating_add).min(limit.unwrap_or(usize::MAX));
         Size { partitions: (rows / PARTITION_ROWS).clamp(1, threads), rows: Some(rows) }
     }
 
-    pub fn batches(self, partition: usize, partitions: usize) -> Box<dyn Iterator<Item = Result<RecordBatch>> + Send> {
-        let Scan { table, projection, parts } = self;
-        match &table.source {
-            Source::List(read) => {
+    pub fn batches(self, partition: usize, partitions: usize) -> impl Iterator<Item = Result<RecordBatch>> + Send {
+        self.table.sources.iter().flat_map(move |source| self.clone().batches_of(source, partition, partitions))
+    }
+
+    fn batches_of(
+        self,
+        source: &'static Source,
+        partition: usize,
+        partitions: usize,
+    ) -> Box<dyn Iterator<Item = Result<RecordBatch>> + Send> {
+        let Scan { projection, parts, .. } = self;
+        match source {
+            Source::List(_, read) => {
                 let parts = parts.into_iter().skip(partition).step_by(partitions);
-                Box::new(parts.map(move |(input, _)| read(&input, &projection)))
+                Box::new(parts.flat_map(move |(input, wanted)| read(input, wanted, projection.clone())))
             }
             Source::Pages(stored, new_reader) => {
                 let mut read = new_reader();

@@ -13,7 +13,7 @@ use kymo_store::KeySet;
 
 use super::Wanted;
 use crate::input::Input;
-use crate::tables::{self, Heading, Owner, Role, Source, Table};
+use crate::tables::{self, Heading, Owner, Role, Table};
 
 /// Looking up more zones than this one by one may take longer than reading them all.
 const MOST_LOOKUPS: usize = 1000;
@@ -91,14 +91,13 @@ impl Pushdown<'_> {
             return None;
         }
         let mut wanted = Wanted::during(Span::ALL);
-        let Source::Pages(stored, _) = self.table.source else { return Some(wanted) };
         (wanted.ends_from, wanted.starts_by) = self.bounds(|expr| self.is_time(expr));
         wanted.least_length = self.bounds(|expr| matches!(self.role(expr), Some(Role::Length))).0;
         wanted.sites = self.accepted(input, Some(Owner::Site)).unwrap_or_default();
         if let Some(accepted) = self.accepted(input, Some(Owner::Key)) {
             // A damaged file may use keys that its catalog has lost.
             let known: KeySet = (0..accepted.len() as u32).collect();
-            if input.trace.roots(stored).iter().all(|root| known.covers(root.keys())) {
+            if self.table.stored_in().flat_map(|table| input.trace.roots(table)).all(|root| known.covers(root.keys())) {
                 wanted.keys =
                     (0u32..).zip(accepted).filter_map(|(key, is_accepted)| is_accepted.then_some(key)).collect();
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, Float64Array, new_null_array};
+use datafusion::arrow::array::{ArrayRef, BooleanArray, Float64Array, new_null_array};
 use datafusion::arrow::datatypes::{DataType, Field};
 use kymo_model::Catalog;
 
@@ -137,6 +137,16 @@ impl<B: Batch> Column<B> {
     ) -> Self {
         Column::built(name, SqlType::Double, description, move |batch: &B, _| {
             Arc::new(Float64Array::from_iter_values(batch.rows().map(&get)))
+        })
+    }
+
+    pub fn boolean(
+        name: &'static str,
+        description: &'static str,
+        get: impl Fn(B::Row<'_>) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Column::built(name, SqlType::Boolean, description, move |batch: &B, _| {
+            Arc::new(BooleanArray::new(batch.rows().map(&get).collect(), None))
         })
     }
 

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use kymo_model::{Anomaly, Frame, FrameSetId, Gap, GapKind, Message, PlotId, PlotPoint, TrackId, Value};
 use kymo_store::{Row, Trace};
 
-use super::SqlType::{BigInt, Boolean, Varchar};
-use super::{Batch, Column, Owner, Role, Table, zones};
+use super::SqlType::{BigInt, Varchar};
+use super::{Batch, Column, Owner, Role, Table, attachments, system, zones};
 use crate::fields;
 
 pub fn all() -> Vec<Table> {
     let mut tables = vec![traces(), tracks(), zones::table(), frames(), plots(), messages(), gaps()];
-    tables.extend(unfilled());
+    tables.extend(system::all().into_iter().chain(attachments::all()).chain(unfilled()));
     // Last, as reading the others is what finds a file's damage.
     tables.push(anomalies());
     tables
@@ -35,11 +35,11 @@ pub fn track_name<B: Batch>() -> Column<B> {
     by_track(Column::name("track", "That track's name.", |&id, catalog| Some(&catalog.tracks[TrackId(id)].name)))
 }
 
-fn start<R: Row>(name: &'static str, description: &'static str) -> Column<Vec<R>> {
+pub fn start<R: Row>(name: &'static str, description: &'static str) -> Column<Vec<R>> {
     Column::int(name, description, |row: &R, _| row.span().start).role(Role::Time)
 }
 
-fn length<R: Row>() -> Column<Vec<R>> {
+pub fn length<R: Row>() -> Column<Vec<R>> {
     Column::int("dur_ns", "Its length.", |row: &R, _| row.span().duration()).role(Role::Length)
 }
 
@@ -72,6 +72,8 @@ fn tracks() -> Table {
             |&id, catalog| Some(catalog.tracks[id].kind.as_str())),
         C::int("pid", "The OS's id of its process.", |&id, catalog| catalog.tracks[id].pid),
         C::int("tid", "The OS's id of its thread, if it is one.", |&id, catalog| catalog.tracks[id].tid),
+        C::int("lane_of", "For an extra lane, the track whose zones it takes when they overlap without nesting.",
+            |&id, catalog| catalog.tracks[id].lane_of.map(u32::from)),
         C::name("process", "Its process's name.", |&id, catalog| Some(catalog.processes.get(&catalog.tracks[id].pid)?)),
     ])
 }
@@ -152,50 +154,6 @@ fn unfilled() -> Vec<Table> {
         Table::empty("flows", "One row an arrow from the zone that caused some work to the zone that did it.", &[
             ("from_zone_id", BigInt, "The cause."),
             ("to_zone_id", BigInt, "The effect."),
-        ]),
-        Table::empty("locks", "One row a wait for a lock, with the hold that follows it.", &[
-            ("lock_id", BigInt, "The lock. Unique within one trace."),
-            ("name", Varchar, "The lock's name."),
-            ("track_id", BigInt, "The track that asked for it."),
-            ("shared", Boolean, "Whether others may hold it at the same time."),
-            ("wait_ns", BigInt, "How long the track waited."),
-            ("obtain_ns", BigInt, "When it was obtained; NULL if it never was."),
-            ("hold_ns", BigInt, "How long it was held."),
-        ]),
-        Table::empty("allocations", "One row a block of memory.", &[
-            ("pool", Varchar, "The pool that it came from."),
-            ("address", BigInt, "Its address in that pool."),
-            ("size", BigInt, "Its size in bytes."),
-            ("alloc_ns", BigInt, "When it was allocated."),
-            ("free_ns", BigInt, "When it was freed; NULL if it is live."),
-            ("track_id", BigInt, "The track that allocated it."),
-            ("stack_id", BigInt, "The call stack that allocated it, in `stacks`."),
-            ("free_track_id", BigInt, "The track that freed it."),
-            ("free_stack_id", BigInt, "The call stack that freed it, in `stacks`."),
-        ]),
-        Table::empty("sched", "One row a stay of a thread on a core.", &[
-            ("cpu", BigInt, "The logical CPU."),
-            ("pid", BigInt, "The OS's id of the process."),
-            ("tid", BigInt, "The OS's id of the thread."),
-            ("start_ns", BigInt, "When it was switched in."),
-            ("dur_ns", BigInt, "How long it stayed."),
-            ("end_state", Varchar, "The state that it left in."),
-            ("wait_reason", Varchar, "What it then waited for, in the OS's words."),
-            ("wakeup_ns", BigInt, "When it was woken for this stay."),
-            ("waker_tid", BigInt, "The thread that woke it."),
-        ]),
-        Table::empty("samples", "One row a call stack that was sampled.", &[
-            ("ts_ns", BigInt, "When it was taken."),
-            ("track_id", BigInt, "The sampled thread."),
-            ("stack_id", BigInt, "The stack, in `stacks`."),
-        ]),
-        Table::empty("stacks", "One row a function in a call stack.", &[
-            ("stack_id", BigInt, "The stack. Unique within one trace."),
-            ("depth", BigInt, "Its place in the stack; 0 is innermost."),
-            ("function", Varchar, "The function's name."),
-            ("file", Varchar, "Its source file."),
-            ("line", BigInt, "The line in that file."),
-            ("address", BigInt, "The address in the traced program."),
         ]),
         Table::empty("collections", "One row a garbage collection.", &[
             ("start_ns", BigInt, "When it began."),

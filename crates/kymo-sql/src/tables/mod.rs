@@ -2,8 +2,10 @@
 //! files and its documentation all follow.
 
 mod arrays;
+mod attachments;
 mod column;
 mod list;
+mod system;
 mod zones;
 
 use std::sync::{Arc, LazyLock};
@@ -88,38 +90,78 @@ impl Projection {
 
 /// Reads a page, into buffers that it keeps for the next.
 pub type PageReader = Box<dyn FnMut(&Input, &Entry, &Wanted, &Projection) -> Result<RecordBatch> + Send>;
-type ListReader = Box<dyn Fn(&Input, &Projection) -> Result<RecordBatch> + Send + Sync>;
+type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
+type ListReader = Box<dyn Fn(Input, Arc<Wanted>, Projection) -> Batches + Send + Sync>;
+type Columns<B> = Arc<[Column<B>]>;
 
-/// Where a table's rows come from.
+/// Rows of a list that make one batch. Few, since an image or a file may be large.
+const LIST_BATCH_ROWS: usize = 1024;
+
+/// Where some of a table's rows come from.
 pub enum Source {
     Pages(kymo_store::Table, Box<dyn Fn() -> PageReader + Send + Sync>),
-    List(ListReader),
+    /// Rows that one thread makes in turn, and a guess at their count.
+    List(fn(&Trace) -> usize, ListReader),
+}
+
+impl Source {
+    fn pages<B: StoredBatch>(
+        columns: &Columns<B>,
+        table: kymo_store::Table,
+        load: fn(&mut B, &Trace, &Entry, &Wanted),
+    ) -> Source {
+        let columns = Arc::clone(columns);
+        let new_reader = move || -> PageReader {
+            let (columns, mut batch) = (Arc::clone(&columns), B::default());
+            Box::new(move |input, page, wanted, projection| {
+                load(&mut batch, &input.trace, page, wanted);
+                projection.batch(batch.rows().len(), |index| columns[index].array(&batch, input, |of| batch.ids(of)))
+            })
+        };
+        Source::Pages(table, Box::new(new_reader))
+    }
+
+    fn list<R: Send + 'static, Rows: Iterator<Item = R> + Send + 'static>(
+        columns: &Columns<Vec<R>>,
+        guess: fn(&Trace) -> usize,
+        list: impl Fn(Arc<Trace>, Arc<Wanted>) -> Rows + Send + Sync + 'static,
+        key: fn(&R) -> u32,
+    ) -> Source {
+        let columns = Arc::clone(columns);
+        let read = move |input: Input, wanted, projection: Projection| -> Batches {
+            let (columns, mut rows) = (Arc::clone(&columns), list(Arc::clone(&input.trace), wanted).fuse());
+            Box::new(std::iter::from_fn(move || {
+                let batch: Vec<R> = rows.by_ref().take(LIST_BATCH_ROWS).collect();
+                let array = |index: usize| columns[index].array(&batch, &input, |_| batch.iter().map(key).collect());
+                (!batch.is_empty()).then(|| projection.batch(batch.len(), array))
+            }))
+        };
+        Source::List(guess, Box::new(read))
+    }
 }
 
 pub struct Table {
     pub name: &'static str,
     pub description: &'static str,
     pub headings: Vec<Arc<Heading>>,
-    pub source: Source,
-}
-
-fn with_trace<B: Batch>(mut columns: Vec<Column<B>>) -> (Vec<Arc<Heading>>, Arc<[Column<B>]>) {
-    columns.push(Column::trace());
-    (columns.iter().map(Column::heading).collect(), columns.into())
+    pub sources: Vec<Source>,
 }
 
 impl Table {
+    fn new<B: Batch>(
+        name: &'static str,
+        description: &'static str,
+        mut columns: Vec<Column<B>>,
+        sources: impl FnOnce(&Columns<B>) -> Vec<Source>,
+    ) -> Table {
+        columns.push(Column::trace());
+        let headings = columns.iter().map(Column::heading).collect();
+        Table { name, description, headings, sources: sources(&columns.into()) }
+    }
+
     /// A table over the store's pages, such as `Vec<Frame>`.
     fn stored<B: StoredBatch>(name: &'static str, description: &'static str, columns: Vec<Column<B>>) -> Table {
-        let (headings, columns) = with_trace(columns);
-        let new_reader = move || -> PageReader {
-            let (columns, mut batch) = (Arc::clone(&columns), B::default());
-            Box::new(move |input, page, wanted, projection| {
-                batch.load(&input.trace, page, wanted);
-                projection.batch(batch.rows().len(), |index| columns[index].array(&batch, input, |of| batch.ids(of)))
-            })
-        };
-        Table { name, description, headings, source: Source::Pages(B::TABLE, Box::new(new_reader)) }
+        Table::new(name, description, columns, |columns| vec![Source::pages(columns, B::TABLE, B::load)])
     }
 
     /// A table whose rows are in memory while a trace is open.
@@ -129,12 +171,13 @@ impl Table {
         list: fn(&Arc<Trace>) -> Vec<R>,
         columns: Vec<Column<Vec<R>>>,
     ) -> Table {
-        let (headings, columns) = with_trace(columns);
-        let read = move |input: &Input, projection: &Projection| {
-            let rows = list(&input.trace);
-            projection.batch(rows.len(), |index| columns[index].array(&rows, input, |_| Vec::new()))
-        };
-        Table { name, description, headings, source: Source::List(Box::new(read)) }
+        let rows = move |trace, _| list(&trace).into_iter();
+        Table::new(name, description, columns, |columns| vec![Source::list(columns, |_| 1, rows, |_| 0)])
+    }
+
+    /// The store's tables that it reads by page.
+    pub fn stored_in(&self) -> impl Iterator<Item = kymo_store::Table> {
+        self.sources.iter().filter_map(|source| if let Source::Pages(table, _) = source { Some(*table) } else { None })
     }
 
     /// A table that no source fills.

@@ -7,7 +7,6 @@ use kymo_model::{Catalog, Site, SiteId, TrackId, ZoneId, ZoneStatus};
 use kymo_store::zones::{Notes, Run, Zone, ZonePage};
 use kymo_store::{Entry, Trace};
 
-use super::SqlType::BigInt;
 use super::list::{by_track, copy, track_id, track_name};
 use super::{Batch, Column, Owner, Role, StoredBatch, Table};
 use crate::fields;
@@ -161,7 +160,9 @@ pub fn table() -> Table {
             let fields = row.notes().fields().into_iter();
             fields::write(out, fields.map(|(key, value)| (catalog.names[key].as_str(), value)))
         }),
-        C::null("submit_ns", BigInt, "For a GPU zone, when the CPU submitted it."),
-        C::null("submit_track_id", BigInt, "For a GPU zone, the track that submitted it."),
+        C::int("submit_ns", "For a GPU zone, when the CPU submitted it.",
+            |row, _| row.notes().submitted().map(|(_, time)| time)),
+        C::int("submit_track_id", "For a GPU zone, the track that submitted it.",
+            |row, _| row.notes().submitted().map(|(track, _)| track.0)),
     ])
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::rows_of_all;
+use crate::system::everything;
 use crate::traces::game;
 
 fn page(name: &str) -> PathBuf {
@@ -11,7 +12,7 @@ fn page(name: &str) -> PathBuf {
 
 #[test]
 fn the_guides_queries_answer_their_questions() {
-    let expected: [&[&str]; 13] = [
+    let expected: [&[&str]; 16] = [
         &[
             "render|4|28000000|28000000",
             "collide|4|26000000|26000000",
@@ -30,15 +31,23 @@ fn the_guides_queries_answer_their_questions() {
         &["contact buffer full|update", "contact buffer full|physics", "contact buffer full|collide"],
         &["100.0|16000000.0", "900.0|38000000.0"],
         &["worker|wait|60000000"],
+        &["jobs|thread 10|thread 11|30", "jobs|thread 11|thread 10|7"],
+        &["NULL|NULL|100"],
+        &["11|6|1"],
         &["runs/1/game.kymo|4|26000000", "runs/2/game.kymo|4|9000000"],
     ];
     let guide = std::fs::read_to_string(page("sql.md")).unwrap();
     let queries: Vec<&str> = guide.split("```sql").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
     assert_eq!(queries.len(), expected.len());
     let traces = [game("runs/1/game.kymo", 22), game("runs/2/game.kymo", 5)];
-    for (query, expected) in queries.into_iter().zip(expected) {
-        let files = if query.contains("GROUP BY trace") { 2 } else { 1 };
-        assert_eq!(rows_of_all(&traces[..files], query), expected, "{query}");
+    let system = [everything()];
+    for (index, (query, expected)) in queries.into_iter().zip(expected).enumerate() {
+        let files = match index {
+            ..12 => &traces[..1],
+            12..15 => &system[..],
+            _ => &traces[..],
+        };
+        assert_eq!(rows_of_all(files, query), expected, "{query}");
     }
 }
 

@@ -7,6 +7,7 @@ mod engine;
 mod functions;
 mod parquet;
 mod pushdown;
+mod system;
 mod tables;
 mod traces;
 

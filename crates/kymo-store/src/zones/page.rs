@@ -219,8 +219,11 @@ impl ZonePage {
     /// The notes of the zone at this place in the page.
     #[inline]
     pub fn notes(&self, index: usize) -> Notes<'_> {
-        let found = self.notes.binary_search_by_key(&index, |(index, _)| *index);
-        Notes::new(found.map_or(&[], |found| &self.note_bytes[self.notes[found].1.clone()]))
+        // Only zones without notes can lie between a zone's place and that of its notes, so if all have some it is known.
+        let earliest = index.saturating_sub(self.zones.len() - self.notes.len());
+        let near = self.notes.get(earliest..self.notes.len().min(index + 1)).unwrap_or_default();
+        let found = near.binary_search_by_key(&index, |(index, _)| *index);
+        Notes::new(found.map_or(&[], |found| &self.note_bytes[near[found].1.clone()]))
     }
 
     #[cold]
