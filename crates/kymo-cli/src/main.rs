@@ -1,5 +1,6 @@
 //! The `kymo` command. Each subcommand has a module with its arguments and a `run`.
 
+mod convert;
 mod demo;
 mod info;
 mod input;
@@ -38,6 +39,8 @@ enum Command {
     Info(info::Args),
     /// Print the statistics of each zone's site
     Stats(stats::Args),
+    /// Cut and merge traces, or export them as Parquet
+    Convert(convert::Args),
     /// Run an SQL query over one or more traces
     #[cfg(feature = "sql")]
     Sql(sql::Args),
@@ -50,6 +53,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         #[cfg(feature = "sql")]
         Command::Sql(args) => return sql::run(&args),
         Command::View(args) => view::run(&args)?,
+        Command::Convert(args) => convert::run(&args)?,
         Command::Info(args) => info::run(&args)?,
         Command::Stats(args) => stats::run(&args)?,
     }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod convert;
 mod import;
 #[cfg(target_os = "linux")]
 mod record;
