@@ -1,7 +1,7 @@
 //! Opens a trace of any format that kymo reads, gzipped or not, recognised by its content.
 //!
-//! A plain `.kymo` file is read where it lies. Anything else is converted to one, which a [`Cache`] keeps for next time.
-//! A new format needs only an entry in `format`.
+//! A plain `.kymo` file is read where it lies. Anything else is converted to one, which a [`Cache`] keeps for next
+//! time. A new format needs only an entry in `format`.
 
 mod cache;
 mod content;

@@ -10,14 +10,24 @@ use super::body::{Body, Step};
 use super::document::Names;
 use super::strings::Text;
 
-/// The frees of the blocks that are live, the earliest first: time, address, track and stack.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Free {
+    time: Time,
+    address: u64,
+    track: TrackId,
+    stack: Option<StackId>,
+}
+
+/// The frees of the blocks that are live, the earliest first.
 #[derive(Default)]
-struct Frees(BinaryHeap<Reverse<(Time, u64, TrackId, Option<StackId>)>>);
+struct Frees(BinaryHeap<Reverse<Free>>);
 
 impl Frees {
     #[inline]
     fn pass_on_until(&mut self, limit: Time, pool: PoolId, sink: &mut impl Sink) {
-        while let Some(&Reverse((time, address, track, stack))) = self.0.peek().filter(|free| free.0.0 <= limit) {
+        while let Some(&Reverse(Free { time, address, track, stack })) = self.0.peek()
+            && time <= limit
+        {
             self.0.pop();
             sink.free(pool, address, MemoryCall { time, track, stack });
         }
@@ -64,7 +74,7 @@ fn read_blocks(
         sink.allocate(pool, address, size, MemoryCall { time, track, stack });
         if lifetime >= 0 {
             let (track, stack) = (names.threads.track_at(block.u16(), sink), names.stacks.id(free_stack, sink));
-            frees.0.push(Reverse((time.wrapping_add(lifetime), address, track, stack)));
+            frees.0.push(Reverse(Free { time: time.wrapping_add(lifetime), address, track, stack }));
         }
     }
     Ok(())

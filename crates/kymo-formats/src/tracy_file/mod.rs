@@ -4,8 +4,8 @@
 //! second thread, `document` lists its parts, and each other module reads one of them.
 //!
 //! Some parts mention what a later one defines. They wait in a `spill`, on disk once they are large, and are passed on
-//! even if the file ends first. So memory grows with what is distinct (sites, threads, literals, stacks, symbols and
-//! frame images) and with the allocations that are live at one time, and not with the count of events.
+//! even if the file ends first. So memory grows with what is distinct (sites, threads, locks, literals, stacks,
+//! symbols and frame images) and with the allocations that are live at one time, not with the count of events.
 
 mod body;
 mod container;

@@ -1,7 +1,7 @@
 //! Source locations. Events give one in 16 bits: static ones count up from 1, and inline ones down from -1.
 
 use kymo_model::{AnomalyKind, Sink, Site, SiteId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::{Body, Step};
 use super::record::{Record, rgb};
@@ -9,6 +9,8 @@ use super::strings::{Strings, Text};
 use crate::tracy::meaning;
 
 const CODES: usize = 1 << 16;
+/// Newer releases stop giving out static codes at this length of their table.
+const FULL_TABLE: usize = 32_766;
 
 /// Name, function, file, line and colour.
 type Location = Record<35>;
@@ -22,6 +24,16 @@ pub(super) struct Sites {
     ids: Vec<Option<SiteId>>,
     /// Whether Tracy ran out of codes.
     overflowed: bool,
+}
+
+/// Skips each site's count of zones. With a full table, Tracy counts the other sites' zones in memory that marks which
+/// entries exist, so near its start the list has a few stray ones that its length leaves out.
+fn skip_overrun_counts(body: &mut Body) -> Step<()> {
+    let (length, mut codes) = (body.entries("counts of zones")?, FxHashSet::default());
+    while (codes.len() as u64) < length {
+        codes.extend(Some(body.record::<10>()?.u16()).filter(|&code| code != 0));
+    }
+    Ok(())
 }
 
 impl Sites {
@@ -38,7 +50,11 @@ impl Sites {
         self.inline = (0..body.entries("source locations")?).map(|_| body.record()).collect::<Step<_>>()?;
         // Older releases let the codes wrap. Until the two kinds meet, each code still has one meaning.
         self.overflowed = self.addresses.len() + self.inline.len() > CODES;
-        body.skip_list(10, "counts of zones")?;
+        if self.addresses.len() == FULL_TABLE {
+            skip_overrun_counts(body)?;
+        } else {
+            body.skip_list(10, "counts of zones")?;
+        }
         body.skip_list(10, "counts of GPU zones")
     }
 

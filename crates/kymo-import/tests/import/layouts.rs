@@ -23,7 +23,11 @@ fn flat(sites: impl Iterator<Item = i64>) -> Bytes {
 
 #[test]
 fn sites_beyond_tracys_limit_share_one_and_the_rest_keep_theirs() {
-    let loaded = load(&named(&["site"]).sites(40_000, 32_765).thread(3, &flat([1, 32_765, 32_767].into_iter())));
+    // As in a real file, the list of counts has stray entries beyond its length.
+    let counts =
+        [9, 0].into_iter().chain(1..=32_765).fold(words(&[32_765]), |list, code| list.add(2, &[code]).words(&[1]));
+    let file = named(&["site"]).sites(32_768, 32_765).with("counts", counts.words(&[0]));
+    let loaded = load(&file.thread(3, &flat([1, 32_765, 32_767].into_iter())));
     let sites = loaded.zones.iter().map(|zone| (zone.name.as_str(), loaded.catalog().sites[zone.site].line));
     assert_eq!(sites.collect::<Vec<_>>(), [("site", 1), ("site", 32_765), ("(sites beyond Tracy's limit)", 0)]);
     assert_eq!(loaded.anomaly_counts(), [("sites_merged", 1)]);

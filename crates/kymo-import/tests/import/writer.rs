@@ -134,7 +134,7 @@ pub fn packed(body: &[u8], streams: u8) -> Vec<u8> {
     file
 }
 
-/// A file that is cut just after some bytes of its body, which must lie in its first block.
+/// An LZ4 file that is cut after `end` bytes of its body, which must lie in its first block.
 pub fn stored_until(body: &[u8], end: usize) -> Vec<u8> {
     let literals = [vec![0xF0], vec![255; (end - 15) / 255], vec![((end - 15) % 255) as u8]].concat();
     [b"tlZ\x04", &(BLOCK_BYTES as u32).to_le_bytes(), &literals[..], &body[..end]].concat()
