@@ -3,11 +3,17 @@
 //! Each query walks the store's index, takes a summary wherever one serves, and decodes pages only at its edges.
 
 pub mod family;
+mod identity;
+mod image;
 mod lookup;
 mod overview;
 mod stats;
 pub mod timeline;
 
-pub use lookup::{ZoneDetails, messages_in, zone_at};
-pub use overview::{FrameSetOverview, Overview, PlotOverview, TrackOverview, overview};
+pub use identity::{Identities, Identity};
+pub use image::{Bitmap, frame_image};
+pub use lookup::{Spot, ZoneDetails, messages_in, row_at, zone_at};
+pub use overview::{
+    CounterOverview, CpuOverview, Embedded, FrameSetOverview, Overview, PlotOverview, TrackOverview, embedded, overview,
+};
 pub use stats::{StatsQuery, StatsReport, StatsRow, TracyMeasure, stats, tracy_sums};

@@ -1,10 +1,74 @@
 //! The items at one place on the timeline.
 
-use kymo_model::{Colour, Message, SiteId, Span, Time, TrackId, ZoneId, ZoneStatus};
-use kymo_store::zones::{Run, ZonePage};
-use kymo_store::{Selection, Table, Trace};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
-use crate::timeline::{self, Detail, Viewport};
+use kymo_model::{Colour, Message, SiteId, Span, StackId, Time, TrackId, ZoneId, ZoneStatus};
+use kymo_store::summary::Sketch;
+use kymo_store::zones::{Run, ZonePage};
+use kymo_store::{Cell, Lane, Page, Row, Selection, Table, Trace};
+
+use crate::timeline::{Detail, Viewport, picture};
+
+/// How many parts each step of a search divides a span into.
+const SEARCH_COLUMNS: u32 = 256;
+
+/// A stretch of one [lane](Lane), such as a cell of a picture.
+///
+/// It stands for the longest item that lies within it, so that no long neighbour hides a short one. If none does, it
+/// stands for the longest that overlaps it, such as one that has grown since it was drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spot {
+    /// The lane's key, such as a track.
+    pub key: u32,
+    /// Which of the key's lanes: for zones, the depth.
+    pub row: u32,
+    /// The stretch.
+    pub span: Span,
+}
+
+impl Spot {
+    fn selection(self, span: Span) -> Selection {
+        Selection { span, keys: [self.key].into_iter().collect() }
+    }
+
+    fn cells(self, lanes: Vec<Lane>) -> Vec<Cell> {
+        lanes.into_iter().find(|lane| lane.row == self.row).map(|lane| lane.cells).unwrap_or_default()
+    }
+
+    /// The cell of its item alone. It may cover billions, so this looks ever closer at the cell with the highest peak.
+    fn narrow<P: Page>(self, trace: &Trace) -> Option<Cell> {
+        let (mut cells, mut queue, mut overlapping) = (Vec::new(), BinaryHeap::new(), None);
+        let mut closer = Some(self.span);
+        loop {
+            if let Some(span) = closer.take() {
+                let viewport = Viewport { span, columns: SEARCH_COLUMNS, detail: Detail::Full };
+                for cell in self.cells(picture::<P>(trace, &viewport, self.selection(span).keys).lanes) {
+                    // Items of one instant stay merged, however close the look.
+                    let part = Some(cell.span().intersection(span)).filter(|&part| cell.count > 1 && part != span);
+                    queue.push((cell.peak, Reverse(part.map(Span::duration)), Reverse(cells.len())));
+                    cells.push((cell, part));
+                }
+            }
+            let Some((_, _, Reverse(index))) = queue.pop() else { return overlapping };
+            match &cells[index] {
+                (_, Some(part)) => closer = Some(*part),
+                (cell, None) if self.span.covers(cell.span()) => return Some(cell.clone()),
+                (cell, None) => _ = overlapping.get_or_insert_with(|| cell.clone()),
+            }
+        }
+    }
+
+    /// Its item, which `pick` takes from a page, given the item's cell and a selection that holds it.
+    fn find<P: Page, T>(self, trace: &Trace, pick: impl Fn(&P, &Cell, &Selection) -> Option<T>) -> Option<T> {
+        let cell = self.narrow::<P>(trace)?;
+        let (selection, mut page) = (self.selection(Span::at(cell.start)), P::default());
+        trace.walk(trace.roots(P::TABLE), &selection, |_| false).find_map(|entry| {
+            trace.read_page(&entry, &mut page);
+            pick(&page, &cell, &selection)
+        })
+    }
+}
 
 /// All that is known of one zone.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +86,9 @@ pub struct ZoneDetails {
     pub colour: Option<Colour>,
     /// Each field's key and value, as text.
     pub fields: Vec<(String, String)>,
+    pub stack: Option<StackId>,
+    /// Of a GPU zone: the track that submitted it, and when.
+    pub submitted: Option<(TrackId, Time)>,
 }
 
 impl ZoneDetails {
@@ -40,38 +107,35 @@ impl ZoneDetails {
             text: notes.text(),
             colour: notes.colour(),
             fields: notes.fields().into_iter().map(|(key, value)| (names[key].clone(), value.to_string())).collect(),
+            stack: notes.stack(),
+            submitted: notes.submitted(),
         }
     }
 }
 
-/// The longest zone at one depth of a track that overlaps `span`.
-pub fn zone_at(trace: &Trace, track: TrackId, depth: u32, span: Span) -> Option<ZoneDetails> {
-    // A pixel may cover millions of zones. Its picture tells which small parts of it can hold the longest.
-    let picture = timeline::zones(trace, &Viewport { span, columns: 256, detail: Detail::Full }, &[track]);
-    let mut cells = picture.lanes.into_iter().find(|lane| lane.row == depth)?.cells;
-    cells.sort_by_key(|cell| std::cmp::Reverse(cell.peak));
-    let mut longest: Option<(u64, ZoneDetails)> = None;
-    for cell in cells {
-        if longest.as_ref().is_some_and(|(duration, _)| *duration >= cell.peak) {
-            break;
-        }
-        let place = if cell.count == 1 { Span::at(cell.start) } else { cell.span().intersection(span) };
-        let selection = Selection { span: place, keys: [track].into_iter().collect() };
-        trace.visit_pages(trace.roots(Table::ZONES), &selection, |page: &ZonePage| {
-            for run in page.selected_runs(&selection) {
-                for (index, zone) in run.zones.iter().enumerate() {
-                    if u32::from(zone.depth) == depth
-                        && zone.span().overlaps(span)
-                        && !zone.is_continued()
-                        && longest.as_ref().is_none_or(|(duration, _)| zone.duration() > *duration)
-                    {
-                        longest = Some((zone.duration(), ZoneDetails::new(trace, page, &run, index)));
-                    }
-                }
-            }
-        });
-    }
-    longest.map(|(_, details)| details)
+/// The zone that a spot stands for.
+pub fn zone_at(trace: &Trace, spot: Spot) -> Option<ZoneDetails> {
+    spot.find(trace, |page: &ZonePage, cell, selection| {
+        page.selected_runs(selection).find_map(|run| {
+            let index = run.zones.iter().position(|zone| {
+                u32::from(zone.depth) == spot.row && zone.span() == cell.span() && !zone.is_continued()
+            })?;
+            Some(ZoneDetails::new(trace, page, &run, index))
+        })
+    })
+}
+
+/// The row of any other table that a spot stands for.
+pub fn row_at<R: Row>(trace: &Trace, spot: Spot) -> Option<R> {
+    spot.find(trace, |page: &Vec<R>, cell, selection| {
+        // Only the store knows how a row is drawn, so each candidate is drawn by itself.
+        let is_drawn_so = |row: &&R| {
+            let mut sketch = Sketch::new(0);
+            vec![R::clone(row)].sketch(&mut sketch, selection);
+            spot.cells(sketch.into_lanes()).iter().any(|own| (own.span(), own.tag) == (cell.span(), cell.tag))
+        };
+        page.iter().filter(|row| row.key() == spot.key && row.span().covers(cell.span())).find(is_drawn_so).cloned()
+    })
 }
 
 /// The first `limit` of a track's messages in `span`, in the order of time.

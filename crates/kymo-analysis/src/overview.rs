@@ -1,6 +1,9 @@
-use kymo_model::{Frame, FrameSetId, Message, PlotId, PlotPoint, Span, TrackId};
+use kymo_model::code::{Blob, BlobKind};
+use kymo_model::rows::FrameImage;
+use kymo_model::system::{CoreStay, HardwareSample, LockHold, Sample};
+use kymo_model::{Frame, FrameSetId, Message, NameId, PlotId, PlotPoint, Span, TrackId};
 use kymo_store::zones::ZonePage;
-use kymo_store::{KeySet, Lane, Page, Trace};
+use kymo_store::{KeySet, Lane, Page, Selection, Table, Trace};
 
 use crate::timeline::{Detail, Viewport, picture};
 
@@ -15,6 +18,12 @@ pub struct TrackOverview {
     pub depth: u32,
     /// Its messages.
     pub messages: u64,
+    /// The times that it obtained a lock.
+    pub lock_holds: u64,
+    /// Its waits for a lock that met a holder or never ended.
+    pub lock_waits: u64,
+    /// Its samples, by a timer and at blocking.
+    pub samples: u64,
 }
 
 /// How much one plot holds.
@@ -39,23 +48,68 @@ pub struct FrameSetOverview {
     pub frames: u64,
     /// The duration of the longest.
     pub longest: u64,
+    /// Its pictures of frames.
+    pub images: u64,
 }
 
-/// How much a whole trace holds: an entry for every id in its catalog, in order.
+/// How much ran on one logical CPU.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CpuOverview {
+    /// Which CPU.
+    pub cpu: u32,
+    /// The stays of threads on it.
+    pub stays: u64,
+}
+
+/// How often one hardware counter was sampled.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CounterOverview {
+    /// The counter's name.
+    pub name: NameId,
+    /// Its hardware samples.
+    pub samples: u64,
+}
+
+/// How much a whole trace holds.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[allow(missing_docs)]
 pub struct Overview {
+    /// Every track, by id.
     pub tracks: Vec<TrackOverview>,
+    /// Every plot, by id.
     pub plots: Vec<PlotOverview>,
+    /// Every frame set, by id.
     pub frame_sets: Vec<FrameSetOverview>,
+    /// The CPUs that have stays, by number.
+    pub cpus: Vec<CpuOverview>,
+    /// The counters that have samples.
+    pub counters: Vec<CounterOverview>,
 }
 
-/// Adds each lane of the coarsest possible picture of a table to its key's entry.
-fn add_lanes<P: Page, T>(trace: &Trace, entries: &mut [T], add: impl Fn(&mut T, &Lane, u64)) {
+/// How much code travels with a trace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Embedded {
+    /// Source files.
+    pub source_files: u64,
+    /// Functions' machine code.
+    pub functions: u64,
+    /// The size of both.
+    pub bytes: u64,
+}
+
+/// Each lane of the coarsest possible picture of a table, with its count of items.
+fn counted_lanes<P: Page>(trace: &Trace) -> impl Iterator<Item = (Lane, u64)> {
     let everything = Viewport { span: Span::ALL, columns: 1, detail: Detail::Full };
-    for lane in picture::<P>(trace, &everything, KeySet::all()).lanes {
+    picture::<P>(trace, &everything, KeySet::all()).lanes.into_iter().map(|lane| {
+        let count = lane.cells.iter().fold(0, |sum, cell| cell.count.saturating_add(sum));
+        (lane, count)
+    })
+}
+
+/// Adds each of those lanes to its key's entry.
+fn add_lanes<P: Page, T>(trace: &Trace, entries: &mut [T], add: impl Fn(&mut T, &Lane, u64)) {
+    for (lane, count) in counted_lanes::<P>(trace) {
         if let Some(entry) = entries.get_mut(lane.key as usize) {
-            add(entry, &lane, lane.cells.iter().fold(0, |sum, cell| sum.saturating_add(cell.count)));
+            add(entry, &lane, count);
         }
     }
 }
@@ -67,12 +121,22 @@ pub fn overview(trace: &Trace) -> Overview {
         tracks: catalog.tracks.iter().map(|(id, _)| TrackOverview { id, ..Default::default() }).collect(),
         plots: catalog.plots.iter().map(|(id, _)| PlotOverview { id, ..Default::default() }).collect(),
         frame_sets: catalog.frame_sets.iter().map(|(id, _)| FrameSetOverview { id, ..Default::default() }).collect(),
+        cpus: counted_lanes::<Vec<CoreStay>>(trace).map(|(lane, stays)| CpuOverview { cpu: lane.key, stays }).collect(),
+        counters: counted_lanes::<Vec<HardwareSample>>(trace)
+            .map(|(lane, samples)| CounterOverview { name: NameId(lane.key), samples })
+            .collect(),
     };
     add_lanes::<ZonePage, _>(trace, &mut overview.tracks, |track, lane, count| {
         track.zones = track.zones.saturating_add(count);
         track.depth = lane.row + 1;
     });
     add_lanes::<Vec<Message>, _>(trace, &mut overview.tracks, |track, _, count| track.messages = count);
+    add_lanes::<Vec<LockHold>, _>(trace, &mut overview.tracks, |track, lane, count| {
+        *(if lane.row == 0 { &mut track.lock_waits } else { &mut track.lock_holds }) = count;
+    });
+    add_lanes::<Vec<Sample>, _>(trace, &mut overview.tracks, |track, _, count| {
+        track.samples = track.samples.saturating_add(count);
+    });
     add_lanes::<Vec<PlotPoint>, _>(trace, &mut overview.plots, |plot, lane, count| {
         let extreme = lane.cells.iter().max_by_key(|cell| cell.peak).map_or(0.0, |cell| cell.value(lane.row));
         *(if lane.row == 0 { &mut plot.max } else { &mut plot.min }) = extreme;
@@ -82,5 +146,21 @@ pub fn overview(trace: &Trace) -> Overview {
         set.frames = count;
         set.longest = lane.cells.iter().map(|cell| cell.peak).max().unwrap_or(0);
     });
+    add_lanes::<Vec<FrameImage>, _>(trace, &mut overview.frame_sets, |set, _, count| set.images = count);
     overview
+}
+
+/// Counts the embedded code. It has no summaries, so this reads all of it.
+pub fn embedded(trace: &Trace) -> Embedded {
+    let mut embedded = Embedded::default();
+    trace.visit_pages(trace.roots(Table::BLOBS), &Selection::all(), |page: &Vec<Blob>| {
+        for blob in page {
+            embedded.bytes += blob.bytes.len() as u64;
+            match blob.kind {
+                BlobKind::Source => embedded.source_files += 1,
+                BlobKind::MachineCode => embedded.functions += 1,
+            }
+        }
+    });
+    embedded
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use kymo_model::{Frame, FrameSetId, Gap, Message, PlotId, PlotPoint, Span, Time, TrackId};
+use kymo_model::{PlotId, PlotPoint, Span, Time, TrackId};
 use kymo_store::summary::Sketch;
 use kymo_store::zones::ZonePage;
-use kymo_store::{Cell, Entry, KeySet, Lane, Page, Selection, Table, Trace};
+use kymo_store::{Cell, Entry, KeySet, Lane, Page, Row, Selection, Table, Trace};
 use rayon::prelude::*;
 
 /// The rows that a [quick](Detail::Quick) answer may decode.
@@ -54,25 +54,15 @@ pub fn zones(trace: &Trace, viewport: &Viewport, tracks: &[TrackId]) -> Picture 
     picture::<ZonePage>(trace, viewport, tracks.iter().copied().collect())
 }
 
-/// Messages, with a lane for each track.
-pub fn messages(trace: &Trace, viewport: &Viewport, tracks: &[TrackId]) -> Picture {
-    picture::<Vec<Message>>(trace, viewport, tracks.iter().copied().collect())
-}
-
-/// Gaps, with a lane for each [kind](kymo_model::GapKind) on each track.
-pub fn gaps(trace: &Trace, viewport: &Viewport, tracks: &[TrackId]) -> Picture {
-    picture::<Vec<Gap>>(trace, viewport, tracks.iter().copied().collect())
-}
-
-/// Frames, with a lane for each set.
-pub fn frames(trace: &Trace, viewport: &Viewport, sets: &[FrameSetId]) -> Picture {
-    picture::<Vec<Frame>>(trace, viewport, sets.iter().copied().collect())
+/// The rows of any other table, for some of its [keys](Row::key). Each kind of [`Row`] says which lanes it has.
+pub fn rows<R: Row>(trace: &Trace, viewport: &Viewport, keys: &[impl Into<u32> + Copy]) -> Picture {
+    picture::<Vec<R>>(trace, viewport, keys.iter().copied().collect())
 }
 
 /// Plots, with a lane of greatest values (row 0) and one of least (row 1) for each. The nearest point on either side of
 /// the viewport comes too, so that the line can be drawn to its edges.
 pub fn plots(trace: &Trace, viewport: &Viewport, plots: &[PlotId]) -> Picture {
-    let Picture { lanes, coarse } = picture::<Vec<PlotPoint>>(trace, viewport, plots.iter().copied().collect());
+    let Picture { lanes, coarse } = rows::<PlotPoint>(trace, viewport, plots);
     let mut lanes: BTreeMap<_, _> = lanes.into_iter().map(|lane| ((lane.key, lane.row), lane.cells)).collect();
     for (edge, direction) in [(viewport.span.start, -1), (viewport.span.end, 1)] {
         for point in nearest_points(trace, plots, edge, direction) {

@@ -1,7 +1,9 @@
 //! `kymo view`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
 
 use anyhow::Context;
 use kymo_store::Reader;
@@ -9,6 +11,9 @@ use kymo_viewer::Viewer;
 
 use crate::input;
 use crate::report::tell;
+
+/// How long a browser may take to start and read the file that leads it to the viewer.
+const REDIRECT_LIFE: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,11 +38,24 @@ pub struct Options {
 pub fn bind(reader: Reader, options: &Options) -> anyhow::Result<Viewer> {
     let port = options.port.unwrap_or(0);
     let viewer = Viewer::bind(reader, port).with_context(|| format!("cannot listen on port {port}"))?;
-    writeln!(std::io::stdout(), "{}", viewer.url())?;
-    if !options.no_open && open::that_detached(viewer.url()).is_err() {
+    writeln!(io::stdout(), "{}", viewer.url())?;
+    if !options.no_open && open_privately(viewer.url()).is_err() {
         tell(format_args!("no browser could be started: open the URL above in one"));
     }
     Ok(viewer)
+}
+
+/// Every user can read a browser's command line, so the token goes in a file that only this one can.
+fn open_privately(url: &str) -> io::Result<()> {
+    let mut redirect = tempfile::Builder::new().prefix("kymo-view-").suffix(".html").tempfile()?;
+    writeln!(redirect, r#"<!doctype html><title>kymo</title><meta http-equiv="refresh" content="0; url={url}">"#)?;
+    let path = redirect.into_temp_path();
+    open::that_detached(&path)?;
+    thread::spawn(move || {
+        thread::sleep(REDIRECT_LIFE);
+        drop(path);
+    });
+    Ok(())
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {

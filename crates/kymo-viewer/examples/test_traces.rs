@@ -4,9 +4,10 @@ use std::error::Error;
 use std::path::PathBuf;
 
 use kymo_ingest::Ingest;
-use kymo_model::{
-    FrameSet, Message, Note, PlotStyle, PlotUnit, Severity, Sink, Site, SiteId, Span, Time, TrackId, Value,
-};
+use kymo_model::code::{Blob, BlobKind, Code, SourceLine};
+use kymo_model::rows::{Crash, FrameImage, Parameter, ParameterKey, ParameterKind};
+use kymo_model::system::*;
+use kymo_model::*;
 
 const MS: Time = 1_000_000;
 const HOSTILE: &str = "<img src=x onerror=alert(1)>";
@@ -21,6 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     write("game", game)?;
     write("faults", faults)?;
+    write("system", system)?;
     write("hostile", hostile)?;
     write("epoch", epoch)?;
     write("wide", wide)?;
@@ -89,6 +91,86 @@ fn faults(ingest: &mut Ingest) {
     zone(ingest, track, "whole", Span::new(85 * MS, 100 * MS), |_| {});
     for (time, value) in [(0, 1.0), (30, f64::NAN), (60, f64::INFINITY), (100, 2.0)] {
         ingest.plot_point(plot, time * MS, value);
+    }
+}
+
+/// A stack with an inlined function and an address that was never resolved.
+fn stack(ingest: &mut Ingest) -> (CodeId, Option<StackId>) {
+    let line =
+        |function: &str, line| SourceLine { function: function.to_owned(), file: "src/mesh.rs".to_owned(), line };
+    let [inner, outer] = [0x1000, 0xbeef].map(|address| ingest.code(1, address).0);
+    ingest.describe_code(
+        inner,
+        Code { address: 0x1000, lines: vec![line("dot", 7), line("skin", 90)], ..Code::default() },
+    );
+    (inner, ingest.stack(&[inner, outer]))
+}
+
+/// 100 ms of all that Tracy records besides plain zones.
+fn system(ingest: &mut Ingest) {
+    let [main, worker] = [(11, "main"), (12, "worker")].map(|(tid, name)| thread(ingest, tid, name));
+    let (code, stack) = stack(ingest);
+    zone(ingest, main, "skinning", Span::new(0, 50 * MS), |ingest| {
+        stack.into_iter().for_each(|stack| ingest.annotate(main, Note::Stack(stack)));
+    });
+    zone(ingest, main, "blink", Span::new(50 * MS, 50 * MS + 1), |_| {});
+    zone(ingest, main, "present", Span::new(50 * MS + 1, 90 * MS), |_| {});
+    for (time, severity, text) in [(10, Severity::Info, "mesh loaded"), (40, Severity::Error, "mesh broken")] {
+        ingest.message(Message { track: main, time: time * MS, severity, colour: None, stack, text: text.into() });
+    }
+    for (time, blocking) in [(20, false), (30, true)] {
+        stack.into_iter().for_each(|stack| ingest.sample(Sample { track: main, time: time * MS, stack, blocking }));
+    }
+    let counter = ingest.name("cache-misses");
+    ingest.hardware_sample(HardwareSample { counter, time: 25 * MS, code });
+
+    let queue =
+        ingest.add_track(Track { name: "graphics".to_owned(), kind: TrackKind::Gpu, pid: 1, ..Track::default() });
+    for (name, start, end) in [("shadows", 10, 40), ("bloom", 30, 60)] {
+        let site = site(ingest, name);
+        ingest.interval(queue, Span::new(start * MS, end * MS), site, &[Note::Submitted(main, 8 * MS)]);
+    }
+    contend(ingest, main, worker);
+    schedule(ingest);
+    picture_frames(ingest);
+    ingest.blob(Blob { kind: BlobKind::Source, name: "src/mesh.rs".to_owned(), address: 0, bytes: vec![b' '; 2000] });
+    let quality = Parameter { name: "quality".to_owned(), kind: ParameterKind::Integer, value: 3 };
+    ingest.parameter(ParameterKey { pid: 1, index: 0 }, quality);
+    ingest.crash(Crash { track: main, time: 95 * MS, reason: "Segmentation fault".to_owned(), stack });
+}
+
+/// The worker waits from 10 to 30 ms and then never lets go, so the main thread's wait from 70 ms never ends.
+fn contend(ingest: &mut Ingest, main: TrackId, worker: TrackId) {
+    let (declared, mark, access) = (site(ingest, "mutex"), site(ingest, "push"), Access::Exclusive);
+    let lock = ingest.add_lock(Lock { site: declared, name: Some("queue".to_owned()) });
+    ingest.lock_obtain(lock, main, 0, access);
+    ingest.lock_mark(lock, main, mark);
+    ingest.lock_wait(lock, worker, 10 * MS, access);
+    ingest.lock_release(lock, Some(main), 30 * MS, access);
+    ingest.lock_obtain(lock, worker, 30 * MS, access);
+    ingest.lock_wait(lock, main, 70 * MS, access);
+}
+
+/// CPUs 0 and 2 share a core. Another process's thread wakes the main one.
+fn schedule(ingest: &mut Ingest) {
+    ingest.name_process(1, "game");
+    ingest.name_process(2, "compositor");
+    ingest.describe_os_thread(21, OsThread { pid: Some(2), name: Some("vsync".to_owned()) });
+    let (wait_reason, end_state) = (Some(ingest.name("futex")), ThreadState::Sleeping);
+    for (cpu, core, tid) in [(0, 0, 11), (1, 1, 21), (2, 0, 12)] {
+        ingest.place_cpu(cpu, CpuPlace { package: 0, die: 0, core });
+        let wakeup = (tid == 11).then_some(Wakeup { time: 3 * MS, waker: Some(21) });
+        ingest.stay(CoreStay { cpu, tid, span: Span::new(5 * MS, 45 * MS), end_state, wait_reason, wakeup });
+    }
+}
+
+/// Three frames, with pictures that are red over blue: one as it is, one flipped, and one that lies about its size.
+fn picture_frames(ingest: &mut Ingest) {
+    let set = ingest.frame_set(1, FrameSet::DEFAULT);
+    [0, 30, 60, 100].into_iter().for_each(|time| ingest.frame_mark(set, time * MS));
+    let dxt1 = [[0, 0xf8, 0, 0, 0, 0, 0, 0], [0x1f, 0, 0, 0, 0, 0, 0, 0]].concat();
+    for (number, size, flipped) in [(0, (4, 8), false), (1, (4, 8), true), (2, (4000, 4000), false)] {
+        ingest.frame_image(FrameImage { set, number, size, flipped, dxt1: dxt1.clone() });
     }
 }
 

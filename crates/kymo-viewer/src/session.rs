@@ -3,10 +3,10 @@
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use kymo_analysis::{Overview, StatsQuery, StatsReport};
+use kymo_analysis::{Embedded, Overview, StatsQuery, StatsReport};
 use kymo_model::Span;
 use kymo_model::rows::ParameterKey;
-use kymo_store::{Reader, Trace};
+use kymo_store::{Entry, Reader, Table, Trace};
 
 pub(crate) struct Session {
     reader: Mutex<Reader>,
@@ -14,6 +14,9 @@ pub(crate) struct Session {
     trace: Mutex<Arc<Trace>>,
     overview: LastAnswer<String, Overview>,
     stats: LastAnswer<(String, Span, Option<String>), StatsReport>,
+    embedded: LastAnswer<u64, Embedded>,
+    #[cfg(feature = "sql")]
+    pub(crate) queries: crate::api::sql::Queries,
     /// The way to the running program, if this process is its recorder.
     pub(crate) parameter_changes: Option<Sender<(ParameterKey, i32)>>,
 }
@@ -26,6 +29,9 @@ impl Session {
             trace,
             overview: LastAnswer::none(),
             stats: LastAnswer::none(),
+            embedded: LastAnswer::none(),
+            #[cfg(feature = "sql")]
+            queries: Default::default(),
             parameter_changes: None,
         }
     }
@@ -45,6 +51,12 @@ impl Session {
         self.overview.get(revision(trace), || kymo_analysis::overview(trace))
     }
 
+    /// It takes a read of all the code, so it is counted again only when there is more.
+    pub(crate) fn embedded(&self, trace: &Trace) -> Arc<Embedded> {
+        let blobs = trace.roots(Table::BLOBS).iter().map(Entry::rows).fold(0, u64::saturating_add);
+        self.embedded.get(blobs, || kymo_analysis::embedded(trace))
+    }
+
     /// Sorting and scrolling a table ask for the same report again.
     pub(crate) fn stats(&self, trace: &Trace, query: &StatsQuery) -> Arc<StatsReport> {
         self.stats.get((revision(trace), query.span, query.filter.clone()), || kymo_analysis::stats(trace, query))
@@ -58,7 +70,7 @@ pub(crate) fn revision(trace: &Trace) -> String {
 }
 
 /// A query that panicked leaves nothing here half changed, so the next may go on.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

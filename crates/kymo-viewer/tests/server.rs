@@ -2,9 +2,12 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::path::Path;
+use std::sync::mpsc;
 use std::thread;
 
 use kymo_ingest::Ingest;
+use kymo_model::rows::{Parameter, ParameterKey, ParameterKind};
 use kymo_model::{Sink, Site};
 use kymo_store::Reader;
 use kymo_viewer::Viewer;
@@ -26,6 +29,10 @@ struct Reply {
     body: String,
 }
 
+fn bind(path: &Path) -> Viewer {
+    Viewer::bind(Reader::open(path).expect("a readable trace"), 0).expect("a free port")
+}
+
 impl Server {
     /// Serves three zones: `c` for 30 ns, `B` for 10 and `a` for 20.
     fn start() -> Server {
@@ -39,8 +46,10 @@ impl Server {
             ingest.end(track, EPOCH + end);
         }
         ingest.finish().expect("a finished trace");
+        Server::of(bind(&path), folder)
+    }
 
-        let viewer = Viewer::bind(Reader::open(&path).expect("a readable trace"), 0).expect("a free port");
+    fn of(viewer: Viewer, folder: TempDir) -> Server {
         let parts: Vec<_> = viewer.url().split('/').map(str::to_owned).collect();
         thread::spawn(|| viewer.serve());
         Server { address: parts[2].clone(), token: parts[3].clone(), _folder: folder }
@@ -128,7 +137,7 @@ fn times_are_exact_in_both_directions() {
     let server = Server::start();
     let zone_at = |time: i64| {
         let span = json!({"start": time.to_string(), "end": time.to_string()});
-        server.post("zone", json!({"track": 0, "depth": 0, "span": span})).json()
+        server.post("item", json!({"kind": "zones", "key": 0, "row": 0, "span": span})).json()
     };
     assert_eq!(zone_at(EPOCH + 99), Value::Null);
     assert_eq!(zone_at(EPOCH + 101)["span"], json!({"start": "1670000000000000101", "end": "1670000000000000111"}));
@@ -151,10 +160,13 @@ fn statistics_come_sorted_and_in_pages() {
 #[test]
 fn absurd_requests_are_answered_or_refused_but_never_fail() {
     let server = Server::start();
-    let lanes: Vec<_> = ["zones", "messages", "gaps", "frames", "plots"]
-        .iter()
-        .flat_map(|kind| [0, u32::MAX].map(|key| json!({"kind": kind, "key": key, "firstRow": 0, "lastRow": u32::MAX})))
-        .collect();
+    let lanes: Vec<_> =
+        ["zones", "messages", "gaps", "frames", "plots", "locks", "stays", "samples", "hardwareSamples"]
+            .iter()
+            .flat_map(|kind| {
+                [0, u32::MAX].map(|key| json!({"kind": kind, "key": key, "firstRow": 0, "lastRow": u32::MAX}))
+            })
+            .collect();
     let (least, most) = ("-99999999999999999999", "99999999999999999999");
     for (start, end, status) in [(least, most, 200), (most, least, 200), (most, most, 200), ("1.5", "2", 422)] {
         let span = json!({"start": start, "end": end});
@@ -164,9 +176,48 @@ fn absurd_requests_are_answered_or_refused_but_never_fail() {
             assert_eq!(reply.status, status, "{span}: {}", reply.body);
         }
         for track in [0, u32::MAX] {
-            let request = json!({"track": track, "depth": u32::MAX, "span": span, "limit": u64::MAX});
-            assert_eq!(server.post("zone", request.clone()).status, status, "{request}");
+            let request = json!({"track": track, "span": span, "limit": u64::MAX});
             assert_eq!(server.post("messages", request.clone()).status, status, "{request}");
+            for kind in ["zones", "locks", "stays", "samples", "hardwareSamples"] {
+                let request = json!({"kind": kind, "key": track, "row": track, "span": span});
+                assert_eq!(server.post("item", request.clone()).status, status, "{request}");
+            }
         }
     }
+    assert_eq!(server.post("image", json!({"set": u32::MAX, "frame": u64::MAX})).body, "");
+    for zone in ["3", "-1", "1.5", "9223372036854775807"] {
+        assert_eq!(server.post("place", json!({"zone": zone})).json(), Value::Null, "{zone}");
+    }
+}
+
+#[test]
+fn a_parameter_is_changed_only_by_the_page_of_its_recorder_while_it_records() {
+    let folder = TempDir::new().unwrap();
+    let (path, key) = (folder.path().join("live.kymo"), ParameterKey { pid: 1, index: 7 });
+    let mut ingest = Ingest::create(&path).unwrap();
+    ingest.parameter(key, Parameter { name: "vsync".to_owned(), kind: ParameterKind::Switch, value: 0 });
+    ingest.flush().unwrap();
+    let (sender, changes) = mpsc::channel();
+    let recorder = Server::of(bind(&path).with_parameters(sender), folder);
+    let onlooker = Server::of(bind(&path), TempDir::new().unwrap());
+    let change = |index, value| json!({"pid": 1, "index": index, "value": value});
+
+    let (own, body) = (format!("/{}/api/parameter", recorder.token), change(7, 1).to_string());
+    assert_eq!(recorder.send("POST", &own, "Host: localhost\r\nOrigin: http://evil.test\r\n", &body).status, 403);
+    assert_eq!(recorder.send("POST", "/api/parameter", "Host: localhost\r\n", &body).status, 403);
+    assert_eq!(recorder.get(&own).status, 405);
+    assert!(recorder.post("parameter", change(8, 1)).body.contains("no such parameter"));
+    assert!(recorder.post("parameter", change(7, 2)).body.contains("0 or 1"));
+    assert!(onlooker.post("parameter", change(7, 1)).body.contains("kymo that is recording"));
+    assert_eq!(recorder.post("parameter", change(7, 1)).status, 200);
+    ingest.finish().unwrap();
+    assert!(recorder.post("parameter", change(7, 0)).body.contains("has ended"));
+    assert_eq!(changes.try_iter().collect::<Vec<_>>(), [(key, 1)]);
+}
+
+#[test]
+fn the_status_says_whether_queries_can_be_run() {
+    let server = Server::start();
+    let get = |name| server.get(&format!("/{}/api/{name}", server.token));
+    assert_eq!(get("status").json()["hasSql"], get("sql/reference").status == 200);
 }

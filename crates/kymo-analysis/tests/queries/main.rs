@@ -4,5 +4,6 @@
 
 mod examples;
 mod faults;
+mod lookups;
 mod model;
 mod properties;

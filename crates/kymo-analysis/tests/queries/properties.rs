@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use kymo_analysis::timeline::{self, Detail, Picture, Viewport};
-use kymo_analysis::{StatsQuery, messages_in, overview, stats, zone_at};
+use kymo_analysis::{Spot, StatsQuery, messages_in, overview, row_at, stats, zone_at};
 use kymo_model::*;
 use kymo_store::{Reader, Row, TraceState, Writer};
 use kymo_testkit::{Loaded, LoadedZone, Scratch};
@@ -76,6 +76,12 @@ fn check_picture(picture: &Picture, viewport: &Viewport, items: &[((u32, u32), S
     }
 }
 
+/// What is found is the longest of a lane's items within `span`, or else the longest that overlaps it.
+fn check_found(found: Option<Span>, lane: impl Iterator<Item = Span>, span: Span) {
+    let rank = |item: Span| (span.covers(item), item.duration());
+    assert_eq!(found.map(rank), lane.filter(|item| item.overlaps(span)).map(rank).max());
+}
+
 fn check_viewport(loaded: &Loaded, viewport: &Viewport) {
     let (trace, span) = (&*loaded.trace, viewport.span);
     let tracks: Vec<TrackId> = (0..TRACKS).map(TrackId).collect();
@@ -97,18 +103,19 @@ fn check_viewport(loaded: &Loaded, viewport: &Viewport) {
     assert!(timeline::zones(trace, viewport, &tracks[1..2]).lanes.iter().all(|lane| lane.key == 1));
 
     for depth in 0..3 {
-        let there = zones.iter().filter(|item| item.0 == (0, depth) && item.1.overlaps(span));
-        let found = zone_at(trace, tracks[0], depth, span);
-        assert_eq!(found.map(|zone| (zone.end - zone.start) as u64), there.map(|item| item.2).max());
+        let found = zone_at(trace, Spot { key: 0, row: depth, span });
+        let lane = zones.iter().filter(|item| item.0 == (0, depth)).map(|item| item.1);
+        check_found(found.map(|zone| Span::new(zone.start, zone.end)), lane, span);
     }
 
     let frames = loaded.frames.iter().map(|frame| Span::new(frame.start, frame.end));
+    check_found(row_at(trace, Spot { key: 0, row: 0, span }).as_ref().map(Frame::span), frames.clone(), span);
     let frames: Vec<_> = frames.map(|span| ((0, 0), span, span.duration())).collect();
-    check_picture(&timeline::frames(trace, viewport, &[FrameSetId(0)]), viewport, &frames);
+    check_picture(&timeline::rows::<Frame>(trace, viewport, &[FrameSetId(0)]), viewport, &frames);
 
     let messages = loaded.messages.iter();
     let marks: Vec<_> = messages.clone().map(|m| ((m.track.0, 0), Span::at(m.time), m.severity as u64)).collect();
-    check_picture(&timeline::messages(trace, viewport, &tracks), viewport, &marks);
+    check_picture(&timeline::rows::<Message>(trace, viewport, &tracks), viewport, &marks);
     let first: Vec<_> = messages.filter(|m| m.track == tracks[0] && span.contains(m.time)).take(3).cloned().collect();
     assert_eq!(messages_in(trace, tracks[0], span, 3), first);
 }

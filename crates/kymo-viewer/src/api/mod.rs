@@ -2,11 +2,18 @@
 //! that `kymo_analysis` computed.
 
 mod inspect;
+mod machine;
 mod parameters;
 mod picture;
+#[cfg(feature = "sql")]
+pub(crate) mod sql;
+#[cfg(any(test, feature = "sql"))]
+mod sql_types;
+mod stack;
 mod stats;
 mod status;
 mod time;
+mod tracks;
 #[cfg(test)]
 mod typescript;
 
@@ -22,15 +29,20 @@ use serde::de::DeserializeOwned;
 use crate::session::Session;
 
 pub(crate) fn routes() -> Router<Arc<Session>> {
-    Router::new()
+    let routes = Router::new()
         .route("/status", get(status::status))
-        .route("/tracks", get(status::tracks))
+        .route("/tracks", get(tracks::tracks))
+        .route("/embedded", get(machine::embedded))
         .route("/picture", post(picture::picture))
-        .route("/zone", post(inspect::zone))
+        .route("/item", post(inspect::item))
         .route("/messages", post(inspect::messages))
+        .route("/image", post(inspect::image))
+        .route("/place", post(inspect::place))
         .route("/stats", post(stats::stats))
-        .route("/parameters", get(parameters::list))
-        .route("/parameter", post(parameters::set))
+        .route("/parameter", post(parameters::set));
+    #[cfg(feature = "sql")]
+    let routes = routes.merge(sql::routes());
+    routes
 }
 
 fn get<Reply: IntoResponse + 'static>(query: fn(&Session) -> Reply) -> MethodRouter<Arc<Session>> {

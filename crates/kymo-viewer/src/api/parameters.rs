@@ -2,8 +2,8 @@
 
 use std::sync::mpsc::Sender;
 
-use axum::Json;
 use axum::http::StatusCode;
+use kymo_analysis::Identities;
 use kymo_model::rows::{ParameterKey, ParameterKind};
 use kymo_store::{Trace, TraceState};
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,7 @@ const NOT_THE_RECORDER: &str = "Only the viewer of the kymo that is recording th
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Parameters {
-    parameters: Vec<ParameterInfo>,
+    list: Vec<ParameterInfo>,
     /// Why none can be changed; null if they can.
     locked_because: Option<&'static str>,
 }
@@ -55,12 +55,11 @@ fn recorder<'a>(session: &'a Session, trace: &Trace) -> Result<&'a Sender<(Param
     }
 }
 
-pub(super) fn list(session: &Session) -> Json<Parameters> {
-    let trace = session.trace();
+pub(super) fn list(session: &Session, trace: &Trace, identities: &Identities<'_>) -> Parameters {
     let parameters = trace.catalog().parameters.iter().map(|(&ParameterKey { pid, index }, parameter)| ParameterInfo {
         pid,
         index,
-        name: with_process(trace.catalog(), pid, &parameter.name),
+        name: with_process(identities, pid, &parameter.name),
         control: match parameter.kind {
             ParameterKind::Integer => Control::Integer,
             ParameterKind::Switch => Control::Switch,
@@ -68,7 +67,7 @@ pub(super) fn list(session: &Session) -> Json<Parameters> {
         },
         value: parameter.value,
     });
-    Json(Parameters { parameters: parameters.collect(), locked_because: recorder(session, &trace).err() })
+    Parameters { list: parameters.collect(), locked_because: recorder(session, trace).err() }
 }
 
 pub(super) fn set(session: &Session, ParameterChange { pid, index, value }: ParameterChange) -> Result<(), Failure> {

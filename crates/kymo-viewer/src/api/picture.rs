@@ -9,17 +9,20 @@
 //! | start, end | Nanoseconds from the start of the request's span: twice the distance, plus 1 if it is negative |
 //! | count | How many items the cell merges |
 //! | value | The longest duration. For a plot it is the value instead, as a little-endian `f64` |
-//! | tag | A frame's number, or an index into the header's looks for zones and messages |
+//! | tag | A frame's number, or an index into the header's looks for zones, messages, locks and stays |
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use kymo_analysis::Identities;
 use kymo_analysis::timeline::{self, Picture, Viewport};
-use kymo_model::{Catalog, Colour, Span, Time, ZoneStatus};
+use kymo_model::system::{CoreStay, HardwareSample, LockHold, Sample};
+use kymo_model::{Catalog, Colour, Frame, Gap, LockId, Message, Span, Time, ZoneStatus};
 use kymo_store::{Cell, Lane, Trace};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::inspect::ZoneState;
+use super::inspect::{ZoneState, thread_title};
 use super::time::TimeSpan;
 use super::{Failure, abridged, failure};
 use crate::session::Session;
@@ -43,7 +46,7 @@ enum Detail {
     Full,
 }
 
-/// Asks for some of the lanes of one track, frame set or plot.
+/// Asks for some of the lanes of one track, frame set, plot, CPU or counter.
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 struct LaneRequest {
@@ -61,6 +64,10 @@ enum LaneKind {
     Gaps,
     Frames,
     Plots,
+    Locks,
+    Stays,
+    Samples,
+    HardwareSamples,
 }
 
 #[derive(Default, Serialize, TS)]
@@ -79,14 +86,16 @@ struct LaneHeader {
     cells: usize,
 }
 
-/// How a zone or a message is drawn.
+/// How an item is drawn.
 #[derive(Serialize, TS)]
 struct Look {
-    /// A zone's site's name, or a message's severity.
+    /// The name of a zone's site, a lock or a stay's thread, or a message's severity.
     name: String,
     label: Option<String>,
     colour: Option<u32>,
     state: ZoneState,
+    /// Whether it is a stay of a process that was not traced.
+    foreign: bool,
 }
 
 pub(super) fn picture(session: &Session, mut request: PictureRequest) -> Result<Vec<u8>, Failure> {
@@ -117,27 +126,40 @@ fn query(trace: &Trace, viewport: &Viewport, asked: &[LaneRequest]) -> Picture {
     fn ids<Id: From<u32>>(asked: &[LaneRequest]) -> Vec<Id> {
         asked.iter().map(|asked| Id::from(asked.key)).collect()
     }
+    let keys = &ids::<u32>(asked);
     match asked[0].kind {
         LaneKind::Zones => timeline::zones(trace, viewport, &ids(asked)),
-        LaneKind::Messages => timeline::messages(trace, viewport, &ids(asked)),
-        LaneKind::Gaps => timeline::gaps(trace, viewport, &ids(asked)),
-        LaneKind::Frames => timeline::frames(trace, viewport, &ids(asked)),
+        LaneKind::Messages => timeline::rows::<Message>(trace, viewport, keys),
+        LaneKind::Gaps => timeline::rows::<Gap>(trace, viewport, keys),
+        LaneKind::Frames => timeline::rows::<Frame>(trace, viewport, keys),
         LaneKind::Plots => timeline::plots(trace, viewport, &ids(asked)),
+        LaneKind::Locks => timeline::rows::<LockHold>(trace, viewport, keys),
+        LaneKind::Stays => timeline::rows::<CoreStay>(trace, viewport, keys),
+        LaneKind::Samples => timeline::rows::<Sample>(trace, viewport, keys),
+        LaneKind::HardwareSamples => timeline::rows::<HardwareSample>(trace, viewport, keys),
     }
 }
 
 struct Encoder<'a> {
     catalog: &'a Catalog,
+    identities: OnceCell<Identities<'a>>,
     origin: Time,
     header: PictureHeader,
-    /// Where each look is in the header, by its kind of lane, its cell's tag, and the label and colour of its own.
+    /// Where each look is in the header, by its kind of lane, what its cell is of, and the label and colour of its own.
     look_indices: HashMap<(LaneKind, u64, Option<String>, Option<Colour>), u64>,
     cells: Vec<u8>,
 }
 
 impl<'a> Encoder<'a> {
     fn new(catalog: &'a Catalog, origin: Time) -> Self {
-        Encoder { catalog, origin, header: PictureHeader::default(), look_indices: HashMap::new(), cells: Vec::new() }
+        Encoder {
+            catalog,
+            identities: OnceCell::new(),
+            origin,
+            header: PictureHeader::default(),
+            look_indices: HashMap::new(),
+            cells: Vec::new(),
+        }
     }
 
     fn add_lane(&mut self, kind: LaneKind, lane: &Lane) {
@@ -151,9 +173,9 @@ impl<'a> Encoder<'a> {
                 _ => self.put(cell.peak),
             }
             let tag = match kind {
-                LaneKind::Zones | LaneKind::Messages => self.look_index(kind, cell),
+                LaneKind::Zones | LaneKind::Messages | LaneKind::Locks | LaneKind::Stays => self.look_index(kind, cell),
                 LaneKind::Frames => cell.tag,
-                LaneKind::Gaps | LaneKind::Plots => 0,
+                LaneKind::Gaps | LaneKind::Plots | LaneKind::Samples | LaneKind::HardwareSamples => 0,
             };
             self.put(tag);
         }
@@ -163,18 +185,28 @@ impl<'a> Encoder<'a> {
         let style = cell.style.as_deref();
         let label = style.and_then(|style| style.label.as_deref()).map(|label| abridged(label, LABEL_CHARS));
         let own_colour = style.and_then(|style| style.colour);
-        *self.look_indices.entry((kind, cell.tag, label, own_colour)).or_insert_with_key(|(_, _, label, _)| {
-            let (name, site_colour, status) = if kind == LaneKind::Zones {
-                let site = &self.catalog.sites[cell.site()];
-                (site.name.as_str(), site.colour, cell.status())
-            } else {
-                (cell.severity().as_str(), None, ZoneStatus::Complete)
-            };
-            self.header.looks.push(Look {
+        // A message's tag says nothing: its look follows from its severity.
+        let subject = if kind == LaneKind::Messages { cell.peak } else { cell.tag };
+        *self.look_indices.entry((kind, subject, label, own_colour)).or_insert_with_key(|(_, _, label, _)| {
+            let named = |name: &str| Look {
                 name: abridged(name, LABEL_CHARS),
                 label: label.clone(),
-                colour: own_colour.or(site_colour).map(|colour| colour.0),
-                state: status.into(),
+                colour: None,
+                state: ZoneStatus::Complete.into(),
+                foreign: false,
+            };
+            self.header.looks.push(match kind {
+                LaneKind::Zones => {
+                    let site = &self.catalog.sites[cell.site()];
+                    let colour = own_colour.or(site.colour).map(|colour| colour.0);
+                    Look { colour, state: cell.status().into(), ..named(&site.name) }
+                }
+                LaneKind::Stays => {
+                    let identities = self.identities.get_or_init(|| Identities::new(self.catalog));
+                    Look { foreign: !identities.of(cell.tag).is_traced, ..named(&thread_title(identities, cell.tag)) }
+                }
+                LaneKind::Locks => named(self.catalog.lock_name(LockId(cell.tag as u32))),
+                _ => named(cell.severity().as_str()),
             });
             self.header.looks.len() as u64 - 1
         })

@@ -3,13 +3,16 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use axum::Json;
-use kymo_analysis::Overview;
-use kymo_model::{Anomaly, Catalog, Ending, FrameSet, PlotUnit, Track};
+use kymo_analysis::{Identities, Overview};
+use kymo_model::{Anomaly, Catalog, Ending, FrameSet, PlotUnit};
 use kymo_store::TraceState;
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::machine::{CounterInfo, CpuInfo, Topology, counter_infos, cpu_infos, topology};
+use super::parameters::{self, Parameters};
 use super::time::{ExactTime, TimeSpan};
+use super::tracks::track_infos;
 use crate::session::{Session, revision};
 
 #[derive(Serialize, TS)]
@@ -34,6 +37,12 @@ pub(super) struct Status {
     plots: Vec<PlotInfo>,
     /// The main set comes first.
     frame_sets: Vec<FrameSetInfo>,
+    cpus: Vec<CpuInfo>,
+    counters: Vec<CounterInfo>,
+    topology: Topology,
+    parameters: Parameters,
+    /// Whether this build can run queries.
+    has_sql: bool,
 }
 
 #[derive(Serialize, TS)]
@@ -82,24 +91,16 @@ struct FrameSetInfo {
     name: String,
     frames: u64,
     longest_ns: u64,
-}
-
-#[derive(Hash, Serialize, TS)]
-pub(super) struct TrackInfo {
-    id: u32,
-    name: String,
-    /// What tells it from a track of the same name.
-    detail: String,
-    /// How many rows of zones it has.
-    depth: u32,
+    images: u64,
 }
 
 pub(super) fn status(session: &Session) -> Json<Status> {
     session.refresh();
     let trace = session.trace();
     let (catalog, overview) = (trace.catalog(), session.overview(&trace));
+    let identities = Identities::new(catalog);
     let mut tracks_hash = DefaultHasher::new();
-    track_infos(catalog, &overview).hash(&mut tracks_hash);
+    track_infos(catalog, &identities, &overview).hash(&mut tracks_hash);
     let ended_well = matches!(catalog.ending, None | Some(Ending::Stopped | Ending::Exited(None | Some(0))));
     Json(Status {
         revision: revision(&trace),
@@ -118,51 +119,27 @@ pub(super) fn status(session: &Session) -> Json<Status> {
         zones: overview.tracks.iter().map(|track| track.zones).sum(),
         properties: catalog.properties.clone().into_iter().collect(),
         anomalies: trace.anomalies().into_iter().map(|anomaly| anomaly_info(catalog, anomaly)).collect(),
-        plots: plot_infos(catalog, &overview),
-        frame_sets: frame_set_infos(catalog, &overview),
+        plots: plot_infos(catalog, &identities, &overview),
+        frame_sets: frame_set_infos(catalog, &identities, &overview),
+        cpus: cpu_infos(catalog, &overview),
+        counters: counter_infos(catalog, &overview),
+        topology: topology(catalog),
+        parameters: parameters::list(session, &trace, &identities),
+        has_sql: cfg!(feature = "sql"),
     })
 }
 
-pub(super) fn tracks(session: &Session) -> Json<Vec<TrackInfo>> {
-    let trace = session.trace();
-    Json(track_infos(trace.catalog(), &session.overview(&trace)))
-}
-
-/// By process, with each extra lane under the track that it belongs to.
-fn track_infos(catalog: &Catalog, overview: &Overview) -> Vec<TrackInfo> {
-    let mut tracks: Vec<_> = overview.tracks.iter().map(|summary| (summary, &catalog.tracks[summary.id])).collect();
-    tracks.sort_by_key(|(summary, track)| (track.pid, track.lane_of.unwrap_or(summary.id), summary.id));
-    let infos = tracks.into_iter().map(|(summary, track)| TrackInfo {
-        id: summary.id.0,
-        name: track.name.clone(),
-        detail: with_process(catalog, track.pid, &describe(track)),
-        depth: summary.depth,
-    });
-    infos.collect()
-}
-
-fn describe(track: &Track) -> String {
-    match (track.lane_of, track.tid) {
-        (Some(_), _) => "overlapping zones".to_owned(),
-        (None, Some(tid)) => format!("{} {tid}", track.kind.as_str()),
-        (None, None) => track.kind.as_str().to_owned(),
-    }
-}
-
 /// Adds the process's name to `text`, in a trace of several.
-pub(super) fn with_process(catalog: &Catalog, pid: u64, text: &str) -> String {
-    match catalog.processes.get(&pid) {
-        Some(process) if catalog.processes.len() > 1 => format!("{text} · {process}"),
-        _ => text.to_owned(),
-    }
+pub(super) fn with_process(identities: &Identities<'_>, pid: u64, text: &str) -> String {
+    identities.telling_process(pid).map_or_else(|| text.to_owned(), |process| format!("{text} · {process}"))
 }
 
-fn plot_infos(catalog: &Catalog, overview: &Overview) -> Vec<PlotInfo> {
+fn plot_infos(catalog: &Catalog, identities: &Identities<'_>, overview: &Overview) -> Vec<PlotInfo> {
     let infos = overview.plots.iter().filter(|summary| summary.points > 0).map(|summary| {
         let plot = &catalog.plots[summary.id];
         PlotInfo {
             id: summary.id.0,
-            name: with_process(catalog, plot.pid, &plot.name),
+            name: with_process(identities, plot.pid, &plot.name),
             unit: match plot.style.unit {
                 PlotUnit::Number => Unit::Number,
                 PlotUnit::Bytes => Unit::Bytes,
@@ -179,13 +156,19 @@ fn plot_infos(catalog: &Catalog, overview: &Overview) -> Vec<PlotInfo> {
     infos.collect()
 }
 
-fn frame_set_infos(catalog: &Catalog, overview: &Overview) -> Vec<FrameSetInfo> {
+fn frame_set_infos(catalog: &Catalog, identities: &Identities<'_>, overview: &Overview) -> Vec<FrameSetInfo> {
     let mut sets: Vec<_> = overview.frame_sets.iter().filter(|summary| summary.frames > 0).collect();
     sets.sort_by_key(|summary| catalog.frame_sets[summary.id].name != FrameSet::DEFAULT);
     let infos = sets.into_iter().map(|summary| {
         let set = &catalog.frame_sets[summary.id];
-        let name = with_process(catalog, set.pid, &set.name);
-        FrameSetInfo { id: summary.id.0, name, frames: summary.frames, longest_ns: summary.longest }
+        let name = with_process(identities, set.pid, &set.name);
+        FrameSetInfo {
+            id: summary.id.0,
+            name,
+            frames: summary.frames,
+            longest_ns: summary.longest,
+            images: summary.images,
+        }
     });
     infos.collect()
 }

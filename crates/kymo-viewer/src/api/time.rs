@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use ts_rs::TS;
 
 /// Nanoseconds from the trace's origin, in decimal.
-#[derive(Clone, Copy, TS)]
+#[derive(Clone, Copy, Hash, TS)]
 #[ts(type = "string")]
 pub(super) struct ExactTime(pub Time);
 

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::{inspect, picture, stats, status};
+use super::{inspect, machine, parameters, picture, sql_types, stats, status, tracks};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/web/src/api/types.ts");
 const UPDATE: &str = "KYMO_UPDATE_TYPES=1 cargo test -p kymo-viewer --lib";
@@ -28,15 +28,23 @@ fn the_apps_types_are_up_to_date() {
     // Times are strings. Counts and durations would have to pass 2^53 (104 days) to be rounded.
     let mut declarations = Declarations(Config::new().with_large_int("number"), BTreeMap::new());
     declarations.visit::<status::Status>();
-    declarations.visit::<status::TrackInfo>();
+    declarations.visit::<tracks::TrackInfo>();
     declarations.visit::<picture::PictureRequest>();
     declarations.visit::<picture::PictureHeader>();
-    declarations.visit::<inspect::ZoneRequest>();
-    declarations.visit::<inspect::ZoneInfo>();
+    declarations.visit::<inspect::ItemRequest>();
+    declarations.visit::<inspect::Item>();
     declarations.visit::<inspect::MessagesRequest>();
     declarations.visit::<inspect::MessageInfo>();
     declarations.visit::<stats::StatsRequest>();
     declarations.visit::<stats::StatsPage>();
+    declarations.visit::<inspect::ImageRequest>();
+    declarations.visit::<inspect::PlaceRequest>();
+    declarations.visit::<inspect::ZonePlace>();
+    declarations.visit::<machine::EmbeddedCode>();
+    declarations.visit::<parameters::ParameterChange>();
+    declarations.visit::<sql_types::SqlReference>();
+    declarations.visit::<sql_types::SqlRequest>();
+    declarations.visit::<sql_types::SqlReply>();
 
     let body = declarations.1.into_values().collect::<Vec<_>>().join("\n").replace(" \n", "\n");
     let expected = format!("// Generated from the server's types by `{UPDATE}`.\n\n{body}");

@@ -13,15 +13,20 @@ export const KYMO = resolve(ROOT, process.env.KYMO_BIN ?? "target/debug/kymo");
 export const SCREEN = { width: 1440, height: 900 };
 
 /** Runs a kymo command that serves the viewer. */
-export async function serve(...command) {
-  const child = spawn(KYMO, [...command, "--no-open"], { stdio: ["ignore", "pipe", "pipe"] });
+export function serve(...command) {
+  return start(KYMO, [...command, "--no-open"]);
+}
+
+/** Runs a program that prints the URL of a viewer. */
+export async function start(program, command, options = {}) {
+  const child = spawn(program, command, { stdio: ["ignore", "pipe", "pipe"], ...options });
   let errors = "";
   child.stderr.on("data", (text) => {
     errors += text;
   });
   const closed = once(child, "close");
   const [url] = await Promise.race([once(createInterface(child.stdout), "line"), closed.then(() => [])]);
-  if (!url) throw new Error(`kymo ${command.join(" ")} printed no URL: ${errors}`);
+  if (!url) throw new Error(`${program} ${command.join(" ")} printed no URL: ${errors}`);
   return {
     url,
     async stop() {

@@ -1,5 +1,9 @@
-import { expect, test } from "vitest";
-import { open, openServed, tracePath } from "./viewer.js";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, inject, test } from "vitest";
+import { KYMO, start } from "./kymo.js";
+import { open, openServed, openServer, tracePath } from "./viewer.js";
 
 test("statistics follow the selection, the filter and the chosen order", async () => {
   const viewer = await open("game", "view=9990000000,70000000");
@@ -87,4 +91,20 @@ test("a live recording is followed, until a pan pauses it and the button resumes
   await follow.click();
   await expect.poll(axis).not.toEqual(paused);
   await expect.poll(() => page.url()).not.toContain("view=");
+});
+
+test.runIf(process.platform === "linux")("the browser is started on a private file, not on the token", async () => {
+  const folder = inject("traces");
+  const record = join(folder, "opened");
+  writeFileSync(join(folder, "xdg-open"), `#!/bin/sh\nprintf %s "$*" > "${record}"\n`, { mode: 0o700 });
+  writeFileSync(record, "");
+  const env = { ...process.env, TMPDIR: folder, PATH: folder + delimiter + process.env.PATH };
+  const server = await start(KYMO, ["view", tracePath("game")], { env });
+  const { page } = await openServer(server);
+  await expect.poll(() => readFileSync(record, "utf8")).toMatch(/\.html$/);
+  const redirect = readFileSync(record, "utf8");
+  expect(statSync(redirect).mode & 0o777).toBe(0o600);
+  await page.goto(pathToFileURL(redirect).href, { waitUntil: "commit" });
+  await page.getByRole("heading", { name: "game.kymo" }).waitFor();
+  expect(page.url()).toContain(server.url);
 });

@@ -78,7 +78,7 @@ class Viewer {
 
   /** The text of whatever `selector` finds, with single spaces. */
   async read(selector) {
-    return (await this.page.locator(selector).allInnerTexts()).join(" ").replace(/\s+/g, " ");
+    return (await this.page.locator(selector).allInnerTexts()).join(" ").replace(/\s+/g, " ").trim();
   }
 
   async expectTip({ x, y }, text) {
@@ -105,9 +105,8 @@ export function tracePath(name) {
   return join(inject("traces"), `${name}.kymo`);
 }
 
-/** Opens the page that a kymo command serves. The test fails if the page throws, or breaks its security policy. */
-export async function openServed(command, fragment = "", options = {}) {
-  const server = await serve(...command);
+/** Opens the page of a server, and stops it at the end. The test fails if the page throws, or breaks its policy. */
+export async function openServer(server, fragment = "", options = {}) {
   onTestFinished(server.stop);
   const page = await browser.newPage({ viewport: SCREEN, ...options });
   const faults = [];
@@ -123,6 +122,11 @@ export async function openServed(command, fragment = "", options = {}) {
   const viewer = new Viewer(page);
   await viewer.settle();
   return viewer;
+}
+
+/** Opens the page that a kymo command serves. */
+export async function openServed(command, fragment, options) {
+  return openServer(await serve(...command), fragment, options);
 }
 
 /** Opens one of the traces that `traces.js` wrote. */

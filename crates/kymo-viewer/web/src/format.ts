@@ -39,21 +39,19 @@ export function formatFileSize(bytes: number): string {
   return scaled(bytes, 1000, ["B", "kB", "MB", "GB", "TB"]);
 }
 
-/** Every digit of `ns`, in a unit of 1, 10³, 10⁶ or 10⁹ nanoseconds. */
-export function formatIn(ns: bigint, unit: bigint): string {
+/** Every digit of `ns`, in a unit of 1, 10³, 10⁶ or 10⁹ nanoseconds. Trailing zeros are kept if it is `aligned`. */
+export function formatIn(ns: bigint, unit: bigint, aligned = false): string {
   const size = ns < 0n ? -ns : ns;
   const places = String(unit).length - 1;
-  const decimals = String(size % unit)
-    .padStart(places, "0")
-    .replace(/0+$/, "")
-    .replace(/(\d{3})(?=\d)/g, "$1\u202f");
+  const digits = places === 0 ? "" : String(size % unit).padStart(places, "0");
+  const decimals = (aligned ? digits : digits.replace(/0+$/, "")).replace(/(\d{3})(?=\d)/g, "$1\u202f");
   return `${ns < 0n ? "−" : ""}${formatCount(size / unit)}${decimals && `.${decimals}`} ${TIME_UNITS[places / 3]}`;
 }
 
 /** Every digit of a time or a duration. */
-export function formatExact(ns: bigint): string {
+export function formatExact(ns: bigint, aligned = false): string {
   const size = ns < 0n ? -ns : ns;
-  return formatIn(ns, [SECOND, 1_000_000n, 1000n].find((unit) => size >= unit) ?? 1n);
+  return formatIn(ns, [SECOND, 1_000_000n, 1000n].find((unit) => size >= unit) ?? 1n, aligned);
 }
 
 function formatNumber(value: number): string {
@@ -78,4 +76,9 @@ export function formatValue(value: number, unit: Unit): string {
 /** Such as "src/main.rs:12", or as much of it as is known. */
 export function formatLocation({ file, line }: { file: string; line: number }): string {
   return file && line ? `${file}:${line}` : file;
+}
+
+/** Such as "main.rs:12". */
+export function formatBriefLocation(location: { file: string; line: number }): string {
+  return formatLocation(location).replace(/^.*[\\/]/s, "");
 }

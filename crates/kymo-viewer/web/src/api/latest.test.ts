@@ -17,9 +17,9 @@ test("jobs that are replaced while they wait never run", async () => {
 });
 
 test("a failure is shown until the job works", async () => {
-  latestOnly()(vi.fn().mockRejectedValueOnce(new Error("gone")));
+  latestOnly()(vi.fn().mockRejectedValueOnce(new Error("Gone.")));
   await vi.advanceTimersByTimeAsync(0);
-  expect(failure.value).toBe("gone");
+  expect(failure.value).toBe("Gone. Trying again…");
   await vi.runAllTimersAsync();
   expect(failure.value).toBeUndefined();
 });

@@ -31,7 +31,7 @@ export function latestOnly(): (job: () => Promise<void>) => void {
         await job();
         report(drain, undefined);
       } catch (error) {
-        report(drain, error instanceof Error ? error.message : String(error));
+        report(drain, `${error instanceof Error ? error.message : error} Trying again…`);
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
         waiting ??= job;
       }

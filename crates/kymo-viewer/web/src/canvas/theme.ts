@@ -13,6 +13,8 @@ const COLOURS = [
   "warning",
   "danger",
   "bar",
+  "quiet",
+  "onWarning",
   "zoneText",
 ] as const;
 

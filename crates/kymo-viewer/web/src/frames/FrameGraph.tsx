@@ -89,9 +89,17 @@ function press(event: PointerEvent & { currentTarget: HTMLElement }): void {
   });
 }
 
-function hover(event: PointerEvent & { currentTarget: HTMLElement }): void {
-  const bar = event.buttons === 0 ? barAt(pointIn(event.currentTarget, event).x) : undefined;
-  tip.value = bar && frameTip(bar.picture, bar.cell, budgetNs.value);
+const enqueueTip = latestOnly();
+let hovered: ReturnType<typeof barAt>;
+
+/** Shows the tooltip of the bar at `x`, or none. */
+function hover(x?: number): void {
+  hovered = x === undefined ? undefined : barAt(x);
+  if (!hovered) tip.value = undefined;
+  enqueueTip(async () => {
+    const found = hovered && (await frameTip(hovered.set, hovered.picture, hovered.cell, budgetNs.value));
+    if (hovered) tip.value = found;
+  });
 }
 
 export function FrameGraph() {
@@ -133,10 +141,8 @@ export function FrameGraph() {
           measured={size}
           draw={draw}
           onPointerDown={press}
-          onPointerMove={hover}
-          onPointerLeave={() => {
-            tip.value = undefined;
-          }}
+          onPointerMove={(event) => hover(event.buttons === 0 ? pointIn(event.currentTarget, event).x : undefined)}
+          onPointerLeave={() => hover()}
         />
       </div>
     </section>

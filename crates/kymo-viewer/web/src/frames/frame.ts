@@ -1,5 +1,6 @@
 import { api } from "../api/client";
 import { type Cell, cellSpan, type Picture } from "../api/picture";
+import type { FrameSetInfo } from "../api/types";
 import { counted, formatCount, formatDuration, formatExact } from "../format";
 import type { Fact } from "../shell/Facts";
 import type { Tip } from "../shell/Tooltip";
@@ -15,12 +16,23 @@ export function frameColour(ns: number, budgetNs: number): "bar" | "warning" | "
   return ns > budgetNs * TOLERANCE ? "warning" : "bar";
 }
 
-export function frameTip(picture: Picture, cell: Cell, budgetNs: number): Tip {
+/** The pointer stays on one frame for many moves. */
+let lastImage: { set: number; frame: number; image: ImageData } | undefined;
+
+async function imageOf({ id: set, images }: FrameSetInfo, frame: number): Promise<ImageData | undefined> {
+  if (images === 0) return;
+  if (lastImage?.set === set && lastImage.frame === frame) return lastImage.image;
+  const image = await api.image({ set, frame });
+  lastImage = image && { set, frame, image };
+  return image;
+}
+
+export async function frameTip(set: FrameSetInfo, picture: Picture, cell: Cell, budgetNs: number): Promise<Tip> {
   const facts: Fact[] = [["Duration", formatExact(BigInt(cell.value))]];
   if (cell.value > budgetNs) facts.push(["Over budget", formatDuration(cell.value - budgetNs)]);
   if (cell.count === 1) facts.push(["Start", formatExact(cellSpan(picture, cell).start)]);
   const note = cell.count > 1 ? `The slowest of ${counted(cell.count, "frame")}.` : undefined;
-  return { title: `Frame ${formatCount(cell.tag)}`, facts, note };
+  return { title: `Frame ${formatCount(cell.tag)}`, facts, note, image: await imageOf(set, cell.tag) };
 }
 
 /** The frame time at the top of the graph: one long stall must not flatten every other bar. */

@@ -17,6 +17,10 @@ const GROUPS: Record<string, Fact[]> = {
     ["Click", "Go to that frame"],
     ["Drag", "Show that range"],
   ],
+  SQL: [
+    ["Ctrl Enter", "Run the query"],
+    ["Ctrl Space", "Complete a name"],
+  ],
 };
 
 export function Controls() {

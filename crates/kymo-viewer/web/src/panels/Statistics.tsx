@@ -7,7 +7,7 @@ import { latestOnly } from "../api/latest";
 import type { SiteStats, StatsColumn, StatsPage } from "../api/types";
 import { inkOf } from "../canvas/ink";
 import { theme } from "../canvas/theme";
-import { counted, formatCount, formatDuration, formatLocation } from "../format";
+import { counted, formatBriefLocation, formatCount, formatDuration, formatLocation } from "../format";
 import { NO_SIZE, useSize } from "../shell/size";
 import { selection } from "../state/navigation";
 import { revision } from "../state/trace";
@@ -91,7 +91,7 @@ function SiteRow({ row, rangeNs }: { row: SiteStats; rangeNs: number }) {
         {row.name}
       </td>
       <td class="location muted" title={formatLocation(row)}>
-        {formatLocation(row).split(/[\\/]/).at(-1)}
+        {formatBriefLocation(row)}
       </td>
       <td class="share">
         <span class="meter">

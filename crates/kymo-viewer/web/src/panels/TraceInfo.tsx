@@ -1,13 +1,16 @@
-import type { AnomalyInfo, Status } from "../api/types";
+import { useSignal, useSignalEffect } from "@preact/signals";
+import { api } from "../api/client";
+import { latestOnly } from "../api/latest";
+import type { AnomalyInfo, CrashInfo, EmbeddedCode, Status, Topology, TrackInfo } from "../api/types";
 import { counted, formatCount, formatExact, formatFileSize } from "../format";
-import { type Fact, Facts } from "../shell/Facts";
-import { goTo } from "../state/navigation";
-import { status, traceSpan, tracks } from "../state/trace";
+import { type Fact, Facts, factsOf } from "../shell/Facts";
+import { Stack } from "../shell/Stack";
+import { reveal } from "../state/navigation";
+import { revision, status, traceSpan, tracks } from "../state/trace";
 
 export const TRACE_PANEL = "trace";
 
-/** How much is shown on each side of an anomaly when going to it. */
-const AROUND_NS = 500_000n;
+const enqueue = latestOnly();
 
 /** How the recording ended, or that it has not. */
 export function endingOf({ state, ending }: Status): string {
@@ -24,7 +27,7 @@ function Anomaly({ anomaly }: { anomaly: AnomalyInfo }) {
         <strong>{anomaly.kind}</strong>
         <span class="muted">{counted(anomaly.count, "time")}</span>
         {time !== undefined && (
-          <button type="button" class="link" onClick={() => goTo({ start: time - AROUND_NS, end: time + AROUND_NS })}>
+          <button type="button" class="link" onClick={() => reveal({ start: time, end: time })}>
             {`first at ${formatExact(time)}${anomaly.firstTrack ? ` on ${anomaly.firstTrack}` : ""}`}
           </button>
         )}
@@ -34,7 +37,46 @@ function Anomaly({ anomaly }: { anomaly: AnomalyInfo }) {
   );
 }
 
+function Crash({ crash, track }: { crash: CrashInfo; track: TrackInfo }) {
+  const time = BigInt(crash.time);
+  return (
+    <div class="crash">
+      <div class="heading">
+        <h2>Crash</h2>
+        <button type="button" class="link" onClick={() => reveal({ start: time, end: time }, track.id)}>
+          {`at ${formatExact(time)} on ${track.name}`}
+        </button>
+      </div>
+      <div class="error">
+        <p>{crash.reason.trim()}</p>
+        <Stack lines={crash.stack} />
+      </div>
+    </div>
+  );
+}
+
+function describeTopology({ packages, dies, cores, cpus }: Topology): string | undefined {
+  if (cpus === 0) return;
+  const chips = [counted(packages, "package"), ...(dies > packages ? [counted(dies, "die")] : [])];
+  return [...chips, counted(cores, "core"), counted(cpus, "logical CPU")].join(", ");
+}
+
+function describeEmbedded({ sourceFiles, functions, bytes }: EmbeddedCode): string | undefined {
+  const parts = [
+    sourceFiles > 0 && counted(sourceFiles, "source file"),
+    functions > 0 && `machine code of ${counted(functions, "function")}`,
+  ].filter(Boolean);
+  return parts.length > 0 ? `${parts.join(", ")} (${formatFileSize(bytes)})` : undefined;
+}
+
 export function TraceInfo() {
+  const embedded = useSignal<string>();
+  useSignalEffect(() => {
+    revision.value;
+    enqueue(async () => {
+      embedded.value = describeEmbedded(await api.embedded());
+    });
+  });
   const trace = status.value;
   if (!trace) return null;
   const facts: Fact[] = [
@@ -44,6 +86,7 @@ export function TraceInfo() {
     ["Length", formatExact(traceSpan.value.end - traceSpan.value.start)],
     ["Zones", formatCount(trace.zones)],
     ["Tracks", formatCount(tracks.value.length)],
+    ...factsOf({ Topology: describeTopology(trace.topology), Embedded: embedded.value }),
     ...trace.properties,
   ];
   return (
@@ -52,6 +95,7 @@ export function TraceInfo() {
         <h2>Recording</h2>
         <Facts facts={facts} />
       </div>
+      {tracks.value.flatMap((track) => track.crashes.map((crash) => <Crash crash={crash} track={track} />))}
       <div class="anomalies">
         <h2>Anomalies</h2>
         {trace.anomalies.length === 0 && <p class="muted">Nothing was dropped, repaired or guessed.</p>}

@@ -57,13 +57,20 @@ export function forEachShown(
   }
 }
 
-/** The cell nearest to the pixel `at`, if one is within `reach` of it. */
+/** However short an item is, the pointer is on it within this distance of its middle. */
+const LEAST_HALF_WIDTH_PX = 1;
+
+/** The cell nearest to the pixel `at`, if one is within `reach` of it. Of several that are there, the narrowest. */
 export function cellNear({ x }: Projection, cells: readonly Cell[], at: number, reach: number): Cell | undefined {
   let nearest: Cell | undefined;
-  let least = reach;
+  let [least, narrowest] = [reach, Number.POSITIVE_INFINITY];
   for (const cell of cells) {
-    const distance = Math.max(x(cell.start) - at, at - x(cell.end), 0);
-    if (distance <= least) [nearest, least] = [cell, distance];
+    const [left, right] = [x(cell.start), x(cell.end)];
+    const slack = Math.max(LEAST_HALF_WIDTH_PX - (right - left) / 2, 0);
+    const distance = Math.max(left - slack - at, at - right - slack, 0);
+    if (distance < least || (distance === least && right - left <= narrowest)) {
+      [nearest, least, narrowest] = [cell, distance, right - left];
+    }
   }
   return nearest;
 }

@@ -1,18 +1,23 @@
 import { signal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { StackLine } from "../api/types";
 import { type Fact, Facts } from "./Facts";
+import { Stack } from "./Stack";
 
-/** What a tooltip says. All of it is plain text. */
+/** What a tooltip says. Its words are plain text. */
 export interface Tip {
   title: string;
   subtitles?: string[];
   facts: Fact[];
   text?: string;
+  stack?: StackLine[];
+  image?: ImageData;
   /** A caveat, such as that a zone never ended. */
   note?: string;
 }
 
 const OFFSET_PX = 14;
+const MOST_STACK_LINES = 12;
 
 export const tip = signal<Tip>();
 
@@ -24,6 +29,12 @@ addEventListener("pointermove", (event) => {
 /** After the pointer if there is room, otherwise before it. */
 function beside(at: number, length: number, room: number): number {
   return Math.round(Math.max(at + OFFSET_PX + length < room ? at + OFFSET_PX : at - OFFSET_PX - length, 0));
+}
+
+function Bitmap({ image }: { image: ImageData }) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  useLayoutEffect(() => canvas.current?.getContext("2d")?.putImageData(image, 0, 0), [image]);
+  return <canvas ref={canvas} width={image.width} height={image.height} />;
 }
 
 export function Tooltip() {
@@ -43,6 +54,8 @@ export function Tooltip() {
       {shown.subtitles?.map((line) => line && <div class="muted">{line}</div>)}
       <Facts facts={shown.facts} />
       {shown.text && <p class="text">{shown.text}</p>}
+      {shown.stack?.[0] && <Stack lines={shown.stack} most={MOST_STACK_LINES} />}
+      {shown.image && <Bitmap image={shown.image} />}
       {shown.note && <p class="muted">{shown.note}</p>}
     </div>
   );

@@ -1,6 +1,6 @@
 // Where the user is in the trace, and every way of moving.
 
-import { computed, effect, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import { advance, viewBehind } from "../time/follow";
 import type { Span } from "../time/span";
 import { confined, fitted, shifted, type View, zoomed } from "../time/view";
@@ -13,9 +13,14 @@ const DEFAULT_FOLLOWED_NS = 2e9;
 /** The share of a span's length that is shown on each side of it when going there. */
 const CONTEXT = 0.1;
 
+/** How much is shown on each side of an instant when going there. */
+const AROUND_NS = 500_000n;
+
 /** The view that the user chose. With none, a live trace is followed and a finished one is shown whole. */
 export const chosenView = signal<View>();
 export const selection = signal<Span>();
+/** The zones that the timeline was last asked to scroll to. */
+export const sought = signal<{ track: number; depth: number }>();
 
 const playhead = signal(0n);
 const followedDuration = signal(DEFAULT_FOLLOWED_NS);
@@ -46,6 +51,15 @@ export function zoom(factor: number, place: number): void {
 
 export function goTo(span: Span, margin = CONTEXT): void {
   choose(fitted(span, margin));
+}
+
+/** Goes to a span or an instant and selects it, with its track in sight. */
+export function reveal(span: Span, track?: number, depth = 0): void {
+  batch(() => {
+    goTo(span.start < span.end ? span : { start: span.start - AROUND_NS, end: span.end + AROUND_NS });
+    selection.value = span;
+    sought.value = track === undefined ? undefined : { track, depth };
+  });
 }
 
 /** Shows the selection, or else the whole trace. */

@@ -16,6 +16,7 @@ export const tracks = signal<readonly TrackInfo[]>([]);
 /** Changes whenever an answer may have. */
 export const revision = computed(() => status.value?.revision);
 export const live = computed(() => status.value?.state === "live");
+export const hasSql = computed(() => status.value?.hasSql);
 export const traceSpan = computed<Span>(() => parseSpan(status.value?.span ?? { start: "0", end: "0" }));
 
 async function refresh(): Promise<void> {

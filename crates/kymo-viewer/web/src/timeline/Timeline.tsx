@@ -1,12 +1,13 @@
-import { useComputed } from "@preact/signals";
+import { useComputed, useSignalEffect } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { Canvas } from "../canvas/Canvas";
 import { formatExact } from "../format";
+import { sought } from "../state/navigation";
 import { live } from "../state/trace";
 import { gestures } from "./gestures";
 import { trackHover } from "./hover";
 import { listenToKeys } from "./keys";
-import { anchoredScroll, heightOf, type Placed } from "./layout";
+import { anchoredScroll, heightOf, offsetOf, type Placed } from "./layout";
 import { paintTimeline } from "./paint";
 import { scrolledRows } from "./rows";
 import { AXIS_HEIGHT, axis, body, head, headHeight, pictures, scroll, size } from "./scene";
@@ -14,11 +15,15 @@ import "./timeline.css";
 
 /** A shorter row has its title and subtitle on one line. */
 const TWO_LINES_PX = 44;
+/** A shorter row has no room above its title. */
+const PADDED_PX = 30;
+/** What is sought is scrolled to unless it has this much room under it. */
+const SIGHT_PX = 24;
 
-function RowLabel({ placed: { row, y, band }, pinned }: { placed: Placed; pinned?: boolean }) {
+function RowLabel({ placed: { row, y, band } }: { placed: Placed }) {
   // The label of a tall row stays in sight while the row scrolls past.
   const hidden = Math.max(Math.min(band.top, row.height - TWO_LINES_PX), 0);
-  const shape = pinned ? "pinned" : row.height < TWO_LINES_PX ? "short" : "";
+  const shape = row.height < PADDED_PX ? "short compact" : row.height < TWO_LINES_PX ? "short" : "";
   return (
     <div class={`row-label ${shape}`} style={{ top: `${y + hidden}px`, height: `${row.height - hidden}px` }}>
       <div class="names" title={row.title}>
@@ -43,7 +48,7 @@ function Labels() {
         <RowLabel key={placed.row.key} placed={placed} />
       ))}
       {head.value.map((placed) => (
-        <RowLabel key={placed.row.key} placed={placed} pinned />
+        <RowLabel key={placed.row.key} placed={placed} />
       ))}
       <div class="axis-base muted" style={{ height: `${AXIS_HEIGHT}px` }}>
         {base}
@@ -65,6 +70,12 @@ export function Timeline() {
     scroll.value = anchored;
     scroller.current?.scrollTo(0, anchored);
   }, [rows]);
+  useSignalEffect(() => {
+    const y = sought.value && offsetOf(scrolledRows.peek(), sought.value.track, sought.value.depth);
+    const room = size.peek().height - headHeight.peek();
+    if (y === undefined || (scroll.peek() <= y && y + SIGHT_PX <= scroll.peek() + room)) return;
+    scroller.current?.scrollTo(0, y - room / 3);
+  });
 
   const overflow = Math.max(headHeight.value + heightOf(rows) - size.value.height, 0);
   return (

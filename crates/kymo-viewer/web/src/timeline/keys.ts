@@ -27,6 +27,12 @@ const COMMANDS: Record<string, () => void> = {
   },
 };
 
+function isTyping(event: KeyboardEvent): boolean {
+  // An event from within a shadow root has only its host as its target.
+  const [target] = event.composedPath();
+  return target instanceof HTMLInputElement || (target instanceof HTMLElement && target.isContentEditable);
+}
+
 /** Moves the view by keyboard, until the returned function is called. */
 export function listenToKeys(): () => void {
   const held = new Map<string, () => void>();
@@ -35,7 +41,7 @@ export function listenToKeys(): () => void {
     held.delete(code);
   };
   const press = (event: KeyboardEvent) => {
-    if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
     const motion = MOTIONS[event.code];
     if (!motion) return COMMANDS[event.key.toLowerCase()]?.();
     event.preventDefault();

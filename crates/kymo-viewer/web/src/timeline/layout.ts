@@ -1,18 +1,18 @@
-import type { Band, Row } from "./row";
+import type { Band, Row, Strip } from "./row";
 
-export interface Placed {
-  row: Row;
+export interface Placed<Kind = Row> {
+  row: Kind;
   y: number;
   /** The part of the row that was asked for. */
   band: Band;
 }
 
-export function heightOf(rows: readonly Row[]): number {
+export function heightOf(rows: readonly Strip[]): number {
   return rows.reduce((sum, row) => sum + row.height, 0);
 }
 
 /** Stacks rows from `y` down, and keeps those that reach into `area`. */
-export function placeRows(rows: readonly Row[], y: number, area: Band): Placed[] {
+export function placeRows<Kind extends Strip>(rows: readonly Kind[], y: number, area: Band): Placed<Kind>[] {
   const placed = [];
   let top = y;
   for (const row of rows) {
@@ -29,4 +29,14 @@ export function anchoredScroll(before: readonly Row[], after: readonly Row[], sc
   const [topmost] = placeRows(before, 0, { top: scroll, bottom: scroll + 1 });
   const index = after.findIndex((row) => row.key === topmost?.row.key);
   return topmost && index >= 0 && scroll > 0 ? heightOf(after.slice(0, index)) + topmost.band.top : scroll;
+}
+
+/** How far below the top of `rows` a track's zones of some depth are. */
+export function offsetOf(rows: readonly Row[], track: number, depth: number): number | undefined {
+  let top = 0;
+  for (const row of rows) {
+    const within = row.topOf?.(track, depth);
+    if (within !== undefined) return top + within;
+    top += row.height;
+  }
 }

@@ -23,24 +23,30 @@ export interface Finding {
   item?: { span: Span; band: Band };
 }
 
-/** A horizontal strip of the timeline. A new kind of row implements this, and is listed in `rows/index.ts`. */
-export interface Row {
+/** A row of the timeline, or one of the layers that a row is stacked from. */
+export interface Strip {
+  /** Never depends on the view, so that rows do not jump. */
+  height: number;
+  /** What to fetch in order to draw `band`. The first lane tells whether a picture holds this strip. */
+  lanes(band: Band): [LaneRequest, ...LaneRequest[]];
+  /** Draws `band`, with the top of the strip at `y`. */
+  draw(brush: Brush, projection: Projection, y: number, band: Band): void;
+  inspect(probe: Probe): Promise<Finding | undefined>;
+}
+
+/** A strip with a name. A new kind of row implements this, and is listed in `rows/index.ts`. */
+export interface Row extends Strip {
   /** Identifies the row while the trace grows. */
   key: string;
   title: string;
   subtitle?: string;
   /** The values at the top and the bottom of the row. */
   scale?: [top: string, bottom: string];
-  /** Never depends on the view, so that rows do not jump. */
-  height: number;
-  /** What to fetch in order to draw `band`. The first lane tells whether a picture holds this row. */
-  lanes(band: Band): [LaneRequest, ...LaneRequest[]];
-  /** Draws `band`, with the top of the row at `y`. */
-  draw(brush: Brush, projection: Projection, y: number, band: Band): void;
-  inspect(probe: Probe): Promise<Finding | undefined>;
+  /** Where in the row a track's zones of some depth are, if it shows that track. */
+  topOf?(track: number, depth: number): number | undefined;
 }
 
-/** The request for the first `rows` lanes of a track, plot or frame set. */
+/** The request for the first `rows` lanes of one key, such as a track. */
 export function lanesOf(kind: LaneKind, key: number, rows: number): LaneRequest {
   return { kind, key, firstRow: 0, lastRow: rows - 1 };
 }

@@ -39,7 +39,12 @@ export function frameRow(set: FrameSetInfo, budgetNs: number): Row {
     async inspect({ projection, x }) {
       const { picture } = projection;
       const cell = cellNear(projection, picture.cells("frames", set.id, 0), x, 2);
-      return cell && { tip: frameTip(picture, cell, budgetNs), item: { span: cellSpan(picture, cell), band: BOX } };
+      return (
+        cell && {
+          tip: await frameTip(set, picture, cell, budgetNs),
+          item: { span: cellSpan(picture, cell), band: BOX },
+        }
+      );
     },
   };
 }

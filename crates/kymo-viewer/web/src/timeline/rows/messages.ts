@@ -7,9 +7,9 @@ import type { Theme } from "../../canvas/theme";
 import { counted, formatCount, formatExact } from "../../format";
 import { cellNear, forEachShown, type Projection } from "../../pictures/projection";
 import { printSpan } from "../../time/span";
-import type { Finding, Probe } from "../row";
+import { type Finding, lanesOf, type Probe, type Strip } from "../row";
 
-export const MESSAGES_HEIGHT = 10;
+const MESSAGES_HEIGHT = 10;
 const MARK_HALF_WIDTH = 3.5;
 const MOST_LISTED = 8;
 
@@ -20,7 +20,7 @@ function colourOf(look: Look | undefined, theme: Theme): string {
 }
 
 /** A message is a triangle that points at its time; a run of them is the same shape, stretched. */
-export function drawMessages(brush: Brush, projection: Projection, track: number, y: number): void {
+function drawMessages(brush: Brush, projection: Projection, track: number, y: number): void {
   const { picture } = projection;
   const marks = new Map<string, Path2D>();
   const addMark = (tag: number, left: number, right: number) => {
@@ -43,7 +43,7 @@ export function drawMessages(brush: Brush, projection: Projection, track: number
   for (const [colour, path] of [...marks].sort(([a], [b]) => gravity(a) - gravity(b))) brush.fill(path, colour);
 }
 
-export async function inspectMessages({ projection, x }: Probe, track: number): Promise<Finding | undefined> {
+async function inspectMessages({ projection, x }: Probe, track: number): Promise<Finding | undefined> {
   const cell = cellNear(projection, projection.picture.cells("messages", track, 0), x, MARK_HALF_WIDTH + 1);
   if (!cell) return;
   const span = printSpan(cellSpan(projection.picture, cell));
@@ -52,7 +52,8 @@ export async function inspectMessages({ projection, x }: Probe, track: number): 
   if (!first) return;
   const time = formatExact(BigInt(first.time));
   if (cell.count === 1) {
-    return { tip: { title: "Message", subtitles: [first.severity], facts: [["Time", time]], text: first.text } };
+    const { severity, text, stack } = first;
+    return { tip: { title: "Message", subtitles: [severity], facts: [["Time", time]], text, stack } };
   }
   const unlisted = cell.count - messages.length;
   return {
@@ -62,5 +63,14 @@ export async function inspectMessages({ projection, x }: Probe, track: number): 
       facts: messages.map(({ severity, text }) => [severity, text]),
       note: unlisted > 0 ? `Zoom in for ${formatCount(unlisted)} more.` : undefined,
     },
+  };
+}
+
+export function messageStrip(track: number): Strip {
+  return {
+    height: MESSAGES_HEIGHT,
+    lanes: () => [lanesOf("messages", track, 1)],
+    draw: (brush, projection, y) => drawMessages(brush, projection, track, y),
+    inspect: (probe) => inspectMessages(probe, track),
   };
 }

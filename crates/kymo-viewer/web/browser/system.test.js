@@ -1,0 +1,122 @@
+// What Tracy records besides plain zones, on the trace that `system` in `examples/test_traces.rs` writes.
+
+import { expect, test } from "vitest";
+import { ROOT, start } from "./kymo.js";
+import { open, openServer, tracePath } from "./viewer.js";
+
+const STACK = "dot inlined mesh.rs:7 skin mesh.rs:90 0xbeef";
+
+/** Shows the first 100 ms. `at` gives the point at a time, some pixels below the top of a row. */
+async function openSystem(fragment = "") {
+  const viewer = await open("system", `view=0,100000000&${fragment}`);
+  const at = async (ms, row, pixels) => ({ x: await viewer.xAt(ms / 100), y: await viewer.yIn(row, pixels) });
+  return { viewer, at };
+}
+
+test("rows appear only for what a trace has, with CPUs in the order of their cores", async () => {
+  const { viewer } = await openSystem();
+  expect(await viewer.read(".row-label")).toBe(
+    "graphics GPU queue main thread 11 worker thread 12 cache-misses counter CPU 0 core 0 CPU 2 core 0 CPU 1 core 1 frame",
+  );
+  const plain = await open("game");
+  expect(await plain.read(".row-label .title")).toBe("main heap frame");
+  expect(await plain.read("[role=tab]")).toBe("Statistics SQL Trace Controls");
+});
+
+test("GPU zones that overlap share their queue's row, and name their submission", async () => {
+  const { viewer } = await openSystem();
+  const [shadows, bloom] = [await viewer.find("shadows"), await viewer.find("bloom")];
+  expect(bloom.y).toBeGreaterThan(shadows.y);
+  await viewer.expectTip(shadows, "Submitted 2 ms earlier Submitted by main");
+  await viewer.expectTip(bloom, "Submitted 22 ms earlier Submitted by main");
+});
+
+test("zones, messages and samples show their stacks", async () => {
+  const { viewer, at } = await openSystem();
+  await viewer.expectTip(await viewer.find("skinning"), `Start 0 ns ${STACK}`);
+  await viewer.expectTip(await at(10, "main", 5), `mesh loaded ${STACK}`);
+  await viewer.expectTip(await at(20, "main", 13), `Sample taken by the timer Time 20 ms ${STACK}`);
+  await viewer.expectTip(await at(30, "main", 13), `taken as the thread blocked Time 30 ms ${STACK}`);
+  await viewer.expectTip(await at(25, "cache-misses", 10), "cache-misses Time 25 ms dot inlined mesh.rs:7 skin");
+});
+
+test("each message has the colour of its own severity", async () => {
+  const { viewer, at } = await openSystem();
+  const [info, error] = [await at(10, "main", 4), await at(40, "main", 4)];
+  expect(await viewer.colourAt(error)).toBe("217,67,78,255");
+  expect(await viewer.colourAt(info)).toBe("102,112,128,255");
+});
+
+test("a zone of one nanosecond can be pointed at between two long ones", async () => {
+  const { viewer, at } = await openSystem();
+  await viewer.expectTip(await at(50, "main", 26), "blink src/game.rs:42 Duration 1 ns");
+});
+
+test("locks say who waited, for whom and how long, and which wait never ended", async () => {
+  const { viewer, at } = await openSystem();
+  await viewer.find("waits for queue");
+  await viewer.expectTip(
+    await at(20, "worker", 18),
+    "queue lock, exclusive src/game.rs:42 Thread worker Asked 10 ms Waited 20 ms Waited for main Held 70 ms",
+  );
+  await viewer.expectTip(await at(15, "main", 43), "Held 30 ms Marked push · src/game.rs:42");
+  await viewer.expectTip(await at(80, "main", 43), "Waited for worker This wait has not ended");
+});
+
+test("a stay names its thread, its process, its waker and why it left", async () => {
+  const { viewer } = await openSystem();
+  await viewer.expectTip(
+    await viewer.find("main · game"),
+    "main Thread 11 Process game (1) Duration 40 ms Start 5 ms Woken 2 ms earlier Woken by vsync · compositor " +
+      "End state sleeping Wait reason futex",
+  );
+  await viewer.expectTip(await viewer.find("vsync · compositor"), "Process compositor (2)");
+});
+
+test("a frame's tooltip has its picture, the right way up, unless the picture is broken", async () => {
+  const { viewer } = await openSystem();
+  const picture = viewer.page.locator(".tooltip canvas");
+  const topLeft = () => picture.evaluate((canvas) => canvas.getContext("2d").getImageData(0, 0, 1, 1).data.join());
+  await viewer.expectTip(await viewer.find("#0"), "Frame 0");
+  expect(await topLeft()).toBe("255,0,0,255");
+  await viewer.expectTip(await viewer.find("#2"), "Frame 2");
+  expect(await picture.count()).toBe(0);
+  const graph = await viewer.page.locator(".frame-graph canvas").boundingBox();
+  await viewer.expectTip({ x: graph.x + 0.45 * graph.width, y: graph.y + graph.height / 2 }, "Frame 1");
+  expect(await topLeft()).toBe("0,0,255,255");
+});
+
+test("the crash is on its thread, and in the Trace panel with the topology and the embedded code", async () => {
+  const { viewer } = await openSystem("panel=trace");
+  await viewer.expectTip(await viewer.find("Crash"), `Crash Time 95 ms Segmentation fault ${STACK}`);
+  expect(await viewer.read(".crash")).toBe(`Crash at 95 ms on main Segmentation fault ${STACK}`);
+  await expect
+    .poll(() => viewer.read(".recording"))
+    .toContain("Topology 1 package, 2 cores, 3 logical CPUs Embedded 1 source file (2.00 kB)");
+  await viewer.page.getByRole("button", { name: "at 95 ms on main" }).click();
+  await expect.poll(() => viewer.page.url()).toContain("select=95000000,95000000");
+});
+
+test("the parameters of a finished recording are listed, with why they cannot be changed", async () => {
+  const { viewer } = await openSystem("panel=parameters");
+  const quality = viewer.page.getByLabel("quality");
+  expect([await quality.inputValue(), await quality.isDisabled()]).toEqual(["3", true]);
+  expect(await viewer.read(".parameters")).toContain("The recording has ended");
+});
+
+test("a live recording's integer is set, its switch flipped and its trigger fired", async () => {
+  const example = ["run", "--quiet", "--package", "kymo-viewer", "--example", "live_parameters", tracePath("tuned")];
+  const viewer = await openServer(await start("cargo", example, { cwd: ROOT }), "panel=parameters");
+  const { page } = viewer;
+  const recorded = async () => {
+    const status = await (await fetch(new URL("api/status", page.url()))).json();
+    return status.parameters.list.map(({ value }) => value);
+  };
+  await page.getByLabel("quality").fill("-42");
+  await page.keyboard.press("Enter");
+  await page.getByLabel("vsync").check();
+  await expect.poll(recorded).toEqual([-42, 1, 0]);
+  await page.getByRole("button", { name: "quit" }).click();
+  await expect.poll(() => viewer.read(".parameters")).toContain("The recording has ended");
+  expect(await page.getByLabel("quality").inputValue()).toBe("-42");
+});
