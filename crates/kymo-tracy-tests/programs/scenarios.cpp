@@ -206,10 +206,6 @@ static void each_kind_of_name() {
     TracyMessage("dynamic", 7);
 }
 
-static void many_points() {
-    for (int64_t i = 0; i < (1 << 20) + 10; i++) TracyPlot("plot", i);
-}
-
 static void double_free() {
     static char blocks[2];
     TracyAlloc(&blocks[0], 10);
@@ -311,7 +307,6 @@ int main(int argc, char** argv) {
         {"segfault", segfault},
         {"pause_in_zone", pause_in_zone},
         {"each_kind_of_name", each_kind_of_name},
-        {"many_points", many_points},
         {"double_free", double_free},
         {"crowded_lock", crowded_lock},
         {"deadlock", deadlock},

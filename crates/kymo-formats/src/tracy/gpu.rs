@@ -143,8 +143,10 @@ impl Gpus {
 
     /// How many things it remembers.
     pub fn entry_count(&self) -> usize {
-        let count =
-            |context: &Context| context.held + context.queries.len() + context.nests.len() + context.note_keys.len();
+        let count = |context: &Context| {
+            let nested: usize = context.nests.values().map(|nest| 1 + nest.open.len()).sum();
+            nested + context.held + context.queries.len() + context.note_keys.len()
+        };
         self.contexts.values().map(count).sum()
     }
 

@@ -10,7 +10,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::event::Fields;
-use super::meaning::lossy;
+use super::meaning::{lossy, placeholder};
 use super::protocol::Dialect;
 
 /// One thread of the client both sends events and reads queries, and it stalls on half a query.
@@ -187,9 +187,4 @@ impl Queries {
             self.symbols.write(MAX_UNANSWERED_SYMBOLS, output);
         }
     }
-}
-
-/// Stands for whatever was at `address`, when the client never said.
-pub(super) fn placeholder(address: u64) -> String {
-    format!("<unknown {address:#x}>")
 }

@@ -6,8 +6,8 @@ use kymo_model::{AnomalyKind, Sink, Site, SiteId};
 use rustc_hash::FxHashMap;
 
 use super::event::Fields;
-use super::meaning::{lossy, site};
-use super::queries::{Queries, placeholder};
+use super::meaning::{lossy, placeholder, site};
+use super::queries::Queries;
 
 const RECENT_SLOTS: usize = 4096;
 /// The sink knows every inline site too, so forgetting them only costs time.

@@ -14,6 +14,10 @@ fn refusal(address: &str) -> String {
     TracySource::connect(&[address]).err().expect("the connection should be refused").to_string()
 }
 
+fn peer_that_replies(reply: Vec<u8>) -> String {
+    peer(move |_| reply.clone())
+}
+
 fn noise() -> impl Iterator<Item = u8> {
     (1..4096u32).map(|index| (index.wrapping_mul(0x9E37_79B9) >> 24) as u8)
 }

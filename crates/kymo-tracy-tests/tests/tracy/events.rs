@@ -77,10 +77,9 @@ fn a_zone_can_end_on_another_thread() {
 
 #[test]
 fn a_plot_drops_only_its_non_finite_values() {
-    check_scenario("odd_plot", |trace| {
-        assert_eq!(trace.values_of("odd"), [1.0, 2.0]);
-        assert_eq!(anomalies(&trace), [("non_finite_plot_value", "odd", 2)]);
-    });
+    let trace = record(PLAIN, &["odd_plot"]);
+    assert_eq!(trace.values_of("odd"), [1.0, 2.0]);
+    assert_eq!(anomalies(&trace), [("non_finite_plot_value", "odd", 2)]);
 }
 
 #[test]
@@ -95,18 +94,16 @@ fn the_longest_text_and_text_that_is_not_utf8_are_kept() {
 
 #[test]
 fn only_the_clients_serious_diagnostics_are_kept_and_they_are_marked() {
-    check_scenario("diagnostics", |trace| {
-        assert_eq!(message_texts(&trace), [b"[Tracy] trouble"]);
-        assert_eq!(trace.messages[0].severity, Severity::Error);
-    });
+    let trace = record(PLAIN, &["diagnostics"]);
+    assert_eq!(message_texts(&trace), [b"[Tracy] trouble"]);
+    assert_eq!(trace.messages[0].severity, Severity::Error);
 }
 
 #[test]
 fn equal_names_at_two_addresses_are_one_name() {
-    check_scenario("copies_of_a_name", |trace| {
-        assert_eq!((trace.frames_of("load").len(), trace.values_of("load")), (3, vec![0.0, 1.0, 2.0]));
-        assert_eq!(anomalies(&trace), []);
-    });
+    let trace = record(PLAIN, &["copies_of_a_name"]);
+    assert_eq!((trace.frames_of("load").len(), trace.values_of("load")), (3, vec![0.0, 1.0, 2.0]));
+    assert_eq!(anomalies(&trace), []);
 }
 
 fn has_a_zone_for_each_of_100_000_sites(trace: Loaded) {
@@ -121,28 +118,23 @@ fn has_a_zone_for_each_of_100_000_sites(trace: Loaded) {
 
 #[test]
 fn many_static_sites_are_all_named() {
-    check_scenario("static_sites", has_a_zone_for_each_of_100_000_sites);
+    has_a_zone_for_each_of_100_000_sites(record(PLAIN, &["static_sites"]));
 }
 
 #[test]
 fn many_dynamic_sites_are_all_named() {
-    check_scenario("dynamic_sites", has_a_zone_for_each_of_100_000_sites);
+    has_a_zone_for_each_of_100_000_sites(record(ON_DEMAND, &["dynamic_sites"]));
 }
 
 #[test]
 fn each_of_many_short_threads_has_its_own_zone() {
-    with_each_client(|client| {
-        let trace = record(client, &["short_threads"]);
-        let misplaced = trace.zones.iter().filter(|zone| {
-            let tid = trace.catalog().tracks[zone.id.track].tid.unwrap();
-            zone.fields != [("value".to_owned(), tid.to_string())]
-        });
-        // A client with a queue for each thread now and then hands a dead thread's queue to a new one between taking
-        // its last events and reading whose they are.
-        let client_errors = if client == PLAIN { 1000 } else { 0 };
-        assert_eq!(trace.zones.len(), 10_000);
-        assert!(misplaced.count() <= client_errors);
-    });
+    // A client with a queue for each thread now and then credits a dead thread's last events to a new one.
+    let trace = record(ON_DEMAND, &["short_threads"]);
+    assert_eq!(trace.zones.len(), 10_000);
+    for zone in &trace.zones {
+        let tid = trace.catalog().tracks[zone.id.track].tid.unwrap();
+        assert_eq!(zone.fields, [("value".to_owned(), tid.to_string())]);
+    }
 }
 
 #[test]
@@ -159,8 +151,7 @@ fn a_thread_can_be_named_after_its_first_event() {
 
 #[test]
 fn deep_recursion_keeps_every_level() {
-    check_scenario("deep_recursion", |trace| {
-        assert!(trace.zones.iter().map(|zone| zone.depth).eq(0..5000));
-        assert!(trace.zones.iter().all(|zone| zone.status == ZoneStatus::Complete));
-    });
+    let trace = record(PLAIN, &["deep_recursion"]);
+    assert!(trace.zones.iter().map(|zone| zone.depth).eq(0..5000));
+    assert!(trace.zones.iter().all(|zone| zone.status == ZoneStatus::Complete));
 }

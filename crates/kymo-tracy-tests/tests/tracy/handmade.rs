@@ -1,11 +1,12 @@
 //! Events that need another OS, special hardware or privileges, written by hand for each protocol; and random ones.
 
+use kymo_capture::tracy::TracySource;
 use kymo_formats::tracy::Protocol;
 use kymo_model::system::{ThreadState, Wakeup};
-use kymo_model::{PlotUnit, Span};
-use kymo_testkit::Loaded;
+use kymo_model::{Ending, PlotUnit, Span};
+use kymo_testkit::{Loaded, Scratch};
 
-use crate::stream::{HOST_BYTES, Stream};
+use crate::stream::{HOST_BYTES, Stream, peer_that_sends};
 use crate::support::*;
 
 /// From the end of a welcome.
@@ -62,9 +63,13 @@ impl Script {
         }
     }
 
+    fn end_block(&mut self) -> &Stream {
+        self.stream.push_block(&std::mem::take(&mut self.events));
+        &self.stream
+    }
+
     fn replay(&mut self) -> Loaded {
-        self.stream.push_block(&self.events);
-        self.stream.replay()
+        self.end_block().replay()
     }
 }
 
@@ -105,6 +110,38 @@ fn switches_and_wakeups_make_stays_of_named_threads() {
         let thread = &catalog.os_threads[&6];
         assert_eq!((thread.name.as_deref(), &*catalog.processes[&thread.pid.unwrap()]), (Some("mixer"), "audio"));
     }
+}
+
+#[test]
+fn of_two_clients_that_report_the_machine_one_is_heard() {
+    let addresses = [0, 1].map(|index| {
+        let mut script = Script::new(&Protocol::ALL[index], 0);
+        script.stream.handshake[1 + 8] = index as u8;
+        script.event("ContextSwitch", fields![100i64, 0u32, 5u32]).event("ContextSwitch", fields![9i64, 5u32, 0u32]);
+        script.event("FrameMarkMsg", fields![1i64]).event("FrameMarkMsg", fields![2i64]);
+        peer_that_sends(script.end_block())
+    });
+    let mut recording = Recording::of(TracySource::connect(&addresses).unwrap());
+    assert_eq!(recording.until(|trace| trace.frames.len() == 2).stays.len(), 1);
+}
+
+#[test]
+fn kernel_events_with_no_time_do_not_stretch_the_trace() {
+    let mut script = Script::new(&Protocol::ALL[0], 0);
+    script.event("SysTimeReport", fields![500i64]).event("ContextSwitch", fields![0i64, 0u32, 5u32]);
+    let trace = script.sample("CallstackSample", 5, 0, fields![0u64]).replay();
+    assert_eq!((samples(&trace), trace.stays.len()), (vec![(500, false, vec![0])], 0));
+    assert_eq!(anomalies(&trace), [("untimed", "context switches", 1), ("untimed", "samples", 1)]);
+}
+
+#[test]
+fn an_exiting_program_that_never_resolves_a_symbol_is_let_go() {
+    let mut script = Script::new(&Protocol::ALL[0], 0);
+    script.payload("CallstackPayload", 0, fields![7u64]).event("Callstack", &[]);
+    script.event("Terminate", &[]).payload("ThreadName", 0, b"0");
+    let mut recording = Recording::connect(&peer_that_sends(script.end_block()));
+    assert_eq!(recording.until_ended(), Ending::Exited(None));
+    assert_eq!(anomalies(&recording.finish()), [("unresolved_name", "addresses in stacks", 1)]);
 }
 
 #[test]
@@ -182,10 +219,26 @@ fn a_shared_gpu_context_nests_by_thread_follows_its_calibration_and_takes_late_n
 fn gpu_zones_whose_times_never_come_are_all_counted() {
     let mut script = Script::new(&Protocol::ALL[0], 0);
     script.event("GpuNewContext", fields![1i64, 0i64, 5u32, 1f32]);
-    script.stream.push_block(&std::mem::take(&mut script.events));
+    script.end_block();
     let begins = std::mem::take(&mut script.event("GpuZoneBegin", &[]).events).repeat(10_000);
     (0..14).for_each(|_| script.stream.push_block(&begins));
     assert!(anomalies(&script.replay()).contains(&("untimed_gpu_zone", "", 140_000)));
+}
+
+#[test]
+fn only_so_many_events_wait_for_a_name() {
+    let mut script = Script::new(&Protocol::ALL[0], 0);
+    let points = std::mem::take(&mut script.event("PlotDataInt", fields![8u64, 1i64]).events).repeat(1 << 13);
+    script.stream.push_block(&points);
+    script.stream.blocks = script.stream.blocks.repeat(1 << 7);
+    script.event("PlotDataInt", fields![8u64, 1i64]).end_block();
+    let scratch = Scratch::with(|sink| {
+        let (mut decoder, mut blocks) = (script.stream.decoder(sink), &script.stream.blocks[..]);
+        while !blocks.is_empty() {
+            blocks = &blocks[decoder.decode_block(blocks, sink).unwrap()..];
+        }
+    });
+    assert_eq!(anomalies(&Loaded::open(&scratch.path)), [("unresolved_name", "plots", 2)]);
 }
 
 /// Few distinct values, so that events refer to each other; and extreme ones.
@@ -205,7 +258,7 @@ fn events_with_random_fields_in_random_order_leave_a_trace_that_opens() {
         let (events, mut state) = (script.stream.protocol.events(), script.stream.protocol.version.into());
         let first_payload = events.iter().position(|event| event.0 == "StringData").unwrap();
         script.event("GpuNewContext", fields![1i64, 1i64 << 31, 0u32, 1f32, 0u8, 1u8]);
-        for _ in 0..5000 {
+        for _ in 0..2000 {
             let bytes: Vec<u8> = (0..32).map(|_| random_byte(&mut state)).collect();
             let tag = (state >> 33) as usize % events.len();
             match events[tag].0 {

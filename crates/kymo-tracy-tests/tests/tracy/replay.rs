@@ -73,9 +73,3 @@ fn symbols_that_never_come_are_counted_and_their_addresses_kept() {
     assert!(calls.iter().all(|code| code.address != 0 && code.lines.is_empty()));
     assert!(anomalies(&trace).contains(&("unresolved_name", "addresses in stacks", calls.len() as u64)));
 }
-
-#[test]
-fn only_so_many_events_wait_for_a_name() {
-    let (_, live) = Stream::capture(&Unattended::start(PLAIN, &["many_points"]), 82, false);
-    assert_eq!(anomalies(&live), [("unresolved_name", "plots", 11)]);
-}

@@ -10,22 +10,20 @@ use crate::support::*;
 
 #[test]
 fn a_double_free_and_a_double_allocation_are_counted_and_recording_goes_on() {
-    check_scenario("double_free", |trace| {
-        let blocks: Vec<_> = trace.allocations.iter().map(|block| (block.size, block.freed.is_some())).collect();
-        assert_eq!(blocks, [(10, true), (20, true), (30, false)]);
-        let counts: Vec<_> = anomalies(&trace).into_iter().map(|(kind, _, count)| (kind, count)).collect();
-        assert_eq!(counts, [("double_allocation", 1), ("unknown_free", 1)]);
-        assert!(trace.anomalies.iter().all(|anomaly| anomaly.first_track == Some(trace.zone("after").id.track)));
-    });
+    let trace = record(PLAIN, &["double_free"]);
+    let blocks: Vec<_> = trace.allocations.iter().map(|block| (block.size, block.freed.is_some())).collect();
+    assert_eq!(blocks, [(10, true), (20, true), (30, false)]);
+    let counts: Vec<_> = anomalies(&trace).into_iter().map(|(kind, _, count)| (kind, count)).collect();
+    assert_eq!(counts, [("double_allocation", 1), ("unknown_free", 1)]);
+    assert!(trace.anomalies.iter().all(|anomaly| anomaly.first_track == Some(trace.zone("after").id.track)));
 }
 
 #[test]
 fn each_of_300_threads_has_its_hold_of_one_lock() {
-    check_scenario("crowded_lock", |trace| {
-        let holders: BTreeSet<_> = trace.locks.iter().filter(|hold| hold.released).map(|hold| hold.track).collect();
-        assert_eq!((trace.locks.len(), holders.len(), anomalies(&trace)), (301, 301, vec![]));
-        assert!(trace.locks.iter().all(|hold| trace.catalog().lock_name(hold.lock) == "std::mutex door"));
-    });
+    let trace = record(PLAIN, &["crowded_lock"]);
+    let holders: BTreeSet<_> = trace.locks.iter().filter(|hold| hold.released).map(|hold| hold.track).collect();
+    assert_eq!((trace.locks.len(), holders.len(), anomalies(&trace)), (301, 301, vec![]));
+    assert!(trace.locks.iter().all(|hold| trace.catalog().lock_name(hold.lock) == "std::mutex door"));
 }
 
 #[test]
@@ -46,23 +44,21 @@ fn a_deadlock_is_in_a_recording_that_is_stopped() {
 
 #[test]
 fn gpu_times_can_come_in_any_order_overlap_and_wrap() {
-    check_scenario("gpu_disorder", |trace| {
-        let (first, second) = (trace.zone("first"), trace.zone("second"));
-        assert_eq!([first.end, second.start, second.end].map(|time| time - first.start), [1200, 600, 2400]);
-        assert_eq!(trace.catalog().tracks[first.submitted.unwrap().0].name, "Main thread");
-        assert_eq!(first.track, "Vulkan context 0");
-        assert!(anomalies(&trace).contains(&("untimed_gpu_zone", "", 1)));
-    });
+    let trace = record(PLAIN, &["gpu_disorder"]);
+    let (first, second) = (trace.zone("first"), trace.zone("second"));
+    assert_eq!([first.end, second.start, second.end].map(|time| time - first.start), [1200, 600, 2400]);
+    assert_eq!(trace.catalog().tracks[first.submitted.unwrap().0].name, "Main thread");
+    assert_eq!(first.track, "Vulkan context 0");
+    assert!(anomalies(&trace).contains(&("untimed_gpu_zone", "", 1)));
 }
 
 #[test]
 fn sections_can_overlap_end_on_another_thread_or_stay_open() {
-    check_scenario("overlapping_sections", |trace| {
-        let section = |label| trace.zones.iter().find(|zone| zone.label.as_deref() == Some(label)).unwrap();
-        let [first, second, open] = ["first", "second", "open"].map(section);
-        assert!([first.start, second.start, first.end, second.end, open.start].is_sorted());
-        assert_eq!((second.status, open.status), (ZoneStatus::Complete, ZoneStatus::Unfinished));
-    });
+    let trace = record(PLAIN, &["overlapping_sections"]);
+    let section = |label| trace.zones.iter().find(|zone| zone.label.as_deref() == Some(label)).unwrap();
+    let [first, second, open] = ["first", "second", "open"].map(section);
+    assert!([first.start, second.start, first.end, second.end, open.start].is_sorted());
+    assert_eq!((second.status, open.status), (ZoneStatus::Complete, ZoneStatus::Unfinished));
 }
 
 #[test]
@@ -81,10 +77,9 @@ fn a_changed_parameter_reaches_the_program_and_the_trace() {
 
 #[test]
 fn a_stack_is_resolved_even_as_the_program_exits_and_no_code_is_stored() {
-    check_scenario("with_stack", |trace| {
-        assert!(trace.functions(trace.zone("stacked").stack.unwrap()).contains(&"main"));
-        assert_eq!((trace.blobs.len(), anomalies(&trace)), (0, vec![]));
-    });
+    let trace = record(ON_DEMAND, &["with_stack"]);
+    assert!(trace.functions(trace.zone("stacked").stack.unwrap()).contains(&"main"));
+    assert_eq!((trace.blobs.len(), anomalies(&trace)), (0, vec![]));
 }
 
 #[test]

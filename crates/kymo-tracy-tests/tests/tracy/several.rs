@@ -11,7 +11,7 @@ use kymo_formats::tracy::Protocol;
 use kymo_model::Ending;
 use kymo_testkit::Loaded;
 
-use crate::stream::Stream;
+use crate::stream::{Stream, peer_that_sends};
 use crate::support::*;
 
 fn reconnecting(address: &str) -> Recording {
@@ -67,7 +67,7 @@ fn programs_with_one_pid_on_two_machines_stay_apart() {
     let mut there = here.clone();
     // The counter at its start.
     there.handshake[1 + 8] ^= 1;
-    let addresses = [&here, &there].map(|stream| peer_that_replies(stream.bytes()));
+    let addresses = [&here, &there].map(peer_that_sends);
     let mut recording = Recording::of(TracySource::connect(&addresses).unwrap());
     recording.until_ended();
     let trace = recording.finish();

@@ -24,6 +24,12 @@ pub fn fixture_path(protocol: &Protocol, extension: &str) -> PathBuf {
     format!("{}/fixtures/everything-{}.{extension}", env!("CARGO_MANIFEST_DIR"), protocol.version).into()
 }
 
+/// The address of a peer that refuses other protocols, sends a stream whatever it is asked, and then waits.
+pub fn peer_that_sends(stream: &Stream) -> String {
+    let (greeting, bytes) = (greeting(stream.protocol.version), stream.bytes());
+    peer(move |greeted| if greeted == greeting { bytes.clone() } else { vec![2] })
+}
+
 fn read_more(socket: &mut TcpStream, bytes: &mut Vec<u8>) {
     let mut chunk = [0; 1 << 16];
     let length = socket.read(&mut chunk).unwrap();
@@ -80,7 +86,7 @@ impl Stream {
         Welcome::parse(self.protocol, &self.handshake[1..]).unwrap().unwrap().0
     }
 
-    fn decoder(&self, sink: &mut Ingest) -> Decoder {
+    pub fn decoder(&self, sink: &mut Ingest) -> Decoder {
         let welcome = self.welcome();
         Decoder::new(self.protocol, &welcome, Setup::alone(&welcome), sink)
     }

@@ -92,13 +92,15 @@ pub fn address_of(source: &TracySource) -> String {
     format!("127.0.0.1:{}", port.unwrap().display())
 }
 
-/// The address of a peer that answers every greeting with `reply`, and then waits.
-pub fn peer_that_replies(reply: Vec<u8>) -> String {
+/// The address of a peer that answers each greeting with what `reply` makes of it, and then waits.
+pub fn peer(reply: impl Fn(&[u8]) -> Vec<u8> + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
     thread::spawn(move || {
         for mut recorder in listener.incoming().map(Result::unwrap) {
-            let _ = (recorder.write_all(&reply), recorder.read_to_end(&mut Vec::new()));
+            let mut greeting = [0; 12];
+            let _ = recorder.read_exact(&mut greeting).and_then(|()| recorder.write_all(&reply(&greeting)));
+            let _ = recorder.read_to_end(&mut Vec::new());
         }
     });
     address

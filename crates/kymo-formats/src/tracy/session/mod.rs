@@ -241,14 +241,8 @@ impl Session {
             Kind::Stack(queue) => *self.tracks.stack(queue) = self.stacks.take(&mut self.queries, sink),
             Kind::Sample { width, blocking } => self.sample(width, blocking, fields, sink),
             Kind::HardwareSample(counter) => self.hardware_sample(counter.into(), fields, sink),
-            Kind::Switch => {
-                let time = self.system_time(fields.i64());
-                self.scheduling.switch(time, fields, &mut self.queries, sink);
-            }
-            Kind::Wakeup { has_cpu } => {
-                let time = self.system_time(fields.i64());
-                self.scheduling.wakeup(time, fields, has_cpu, sink);
-            }
+            Kind::Switch => self.switch(fields, sink),
+            Kind::Wakeup { has_cpu } => self.wakeup(has_cpu, fields, sink),
             Kind::CpuTopology { has_die } => place_cpu(fields, has_die, sink),
 
             Kind::AppInfo => self.facts.add_app_info(&self.payload, sink),

@@ -1,4 +1,4 @@
-//! Reads the times and samples that the client takes from the OS.
+//! Reads the samples and context switches that the client takes from the OS.
 
 use kymo_model::system::HardwareSample;
 use kymo_model::{AnomalyKind, Sink, Time};
@@ -9,18 +9,30 @@ use crate::tracy::meaning::HARDWARE_COUNTERS;
 use crate::tracy::samples::Moment;
 
 impl Session {
-    pub(super) fn system_time(&mut self, step: i64) -> Time {
-        let ticks = self.tracks.advance_system(step);
-        self.tracks.absolute(ticks)
+    /// A client that cannot put the kernel's events on its own counter gives them 0 ticks. Those are counted.
+    fn system_time(&mut self, ticks: i64, subject: &str, sink: &mut impl Sink) -> Option<Time> {
+        if ticks == 0 {
+            sink.anomaly(AnomalyKind::Untimed, subject, 1, None);
+        }
+        (ticks != 0).then(|| self.tracks.absolute(ticks))
     }
 
-    /// A client that cannot put a sample on its own counter gives it 0 ticks.
     fn sample_time(&mut self, ticks: i64, sink: &mut impl Sink) -> Time {
-        if ticks != 0 {
-            return self.tracks.absolute(ticks);
+        self.system_time(ticks, "samples", sink).unwrap_or_else(|| self.tracks.latest())
+    }
+
+    pub(super) fn switch(&mut self, mut fields: Fields<'_>, sink: &mut impl Sink) {
+        let ticks = self.tracks.advance_system(fields.i64());
+        if let Some(time) = self.system_time(ticks, "context switches", sink) {
+            self.scheduling.switch(time, fields, &mut self.queries, sink);
         }
-        sink.anomaly(AnomalyKind::TimeOutOfRange, "samples with no time", 1, None);
-        self.tracks.latest()
+    }
+
+    pub(super) fn wakeup(&mut self, has_cpu: bool, mut fields: Fields<'_>, sink: &mut impl Sink) {
+        let ticks = self.tracks.advance_system(fields.i64());
+        if let Some(time) = self.system_time(ticks, "wake-ups", sink) {
+            self.scheduling.wakeup(time, fields, has_cpu, sink);
+        }
     }
 
     pub(super) fn sample(&mut self, width: Width, blocking: bool, mut fields: Fields<'_>, sink: &mut impl Sink) {
