@@ -67,7 +67,9 @@ impl Sites {
     #[inline(never)]
     fn define(&mut self, code: u16, strings: &mut Strings, sink: &mut impl Sink) -> SiteId {
         let inline = self.inline.get(usize::from(!code));
-        let fixed = self.addresses.get(usize::from(code)).and_then(|address| self.by_address.get(address));
+        let address = self.addresses.get(usize::from(code));
+        // A location that the program had not yet described is saved blank.
+        let fixed = address.and_then(|address| self.by_address.get(address)).filter(|saved| saved.bytes != [0; _]);
         let unknown = |name: &str| Site { name: name.to_owned(), ..Site::default() };
         let site = match if code.cast_signed() < 0 { inline.or(fixed) } else { fixed.or(inline) }.copied() {
             Some(mut location) => {
@@ -81,7 +83,7 @@ impl Sites {
             }
             None => {
                 sink.anomaly(AnomalyKind::UnresolvedName, "sites", 1, None);
-                unknown(&meaning::placeholder(code.into()))
+                unknown(&meaning::placeholder(address.copied().unwrap_or(code.into())))
             }
         };
         *self.ids[usize::from(code)].insert(sink.site(&site))

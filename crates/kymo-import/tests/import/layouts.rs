@@ -42,6 +42,14 @@ fn codes_that_an_older_tracy_let_wrap_keep_their_sites() {
 }
 
 #[test]
+fn sites_that_the_program_never_described_stay_apart() {
+    let sites = words(&[2, 0xA0]).zeros(35).words(&[0xB0]).zeros(35).words(&[3, 0, 0xA0, 0xB0]);
+    let loaded = load(&File::default().with("static sites", sites).thread(2, &flat(1..=2)));
+    assert_eq!(loaded.zones.iter().map(|zone| &zone.name).collect::<Vec<_>>(), ["<unknown 0xa0>", "<unknown 0xb0>"]);
+    assert_eq!(loaded.anomaly_counts(), [("unresolved_name", 2)]);
+}
+
+#[test]
 fn any_depth_of_nesting_is_read() {
     let tree = (0..200_000).rev().fold(Bytes::default(), |tree, inside| begin(tree, 1, 1, 0, inside.min(1)));
     let loaded = load(&named(&["deep"]).thread(1, &tree.words(&vec![1; 200_000])));
