@@ -3,7 +3,7 @@ use kymo_model::rows::FrameImage;
 use kymo_model::system::{CoreStay, HardwareSample, LockHold, Sample};
 use kymo_model::{Frame, FrameSetId, Message, NameId, PlotId, PlotPoint, Span, TrackId};
 use kymo_store::zones::ZonePage;
-use kymo_store::{KeySet, Lane, Page, Selection, Table, Trace};
+use kymo_store::{Entry, KeySet, Lane, LongAllocation, Page, Selection, Table, Trace};
 
 use crate::timeline::{Detail, Viewport, picture};
 
@@ -83,6 +83,10 @@ pub struct Overview {
     pub cpus: Vec<CpuOverview>,
     /// The counters that have samples.
     pub counters: Vec<CounterOverview>,
+    /// The allocations of all pools.
+    pub allocations: u64,
+    /// Those of them that were never freed.
+    pub live_allocations: u64,
 }
 
 /// How much code travels with a trace.
@@ -117,7 +121,13 @@ fn add_lanes<P: Page, T>(trace: &Trace, entries: &mut [T], add: impl Fn(&mut T, 
 /// Counts what a trace holds, from its summaries.
 pub fn overview(trace: &Trace) -> Overview {
     let catalog = trace.catalog();
+    let mut long = [0u64; 2];
+    for (lane, count) in counted_lanes::<Vec<LongAllocation>>(trace) {
+        long[usize::from(lane.row != 0)] += count;
+    }
     let mut overview = Overview {
+        allocations: trace.roots(Table::ALLOCATIONS).iter().map(Entry::rows).fold(long[0], u64::saturating_add),
+        live_allocations: long[0].saturating_sub(long[1]),
         tracks: catalog.tracks.iter().map(|(id, _)| TrackOverview { id, ..Default::default() }).collect(),
         plots: catalog.plots.iter().map(|(id, _)| PlotOverview { id, ..Default::default() }).collect(),
         frame_sets: catalog.frame_sets.iter().map(|(id, _)| FrameSetOverview { id, ..Default::default() }).collect(),

@@ -35,6 +35,9 @@ enum Bench {
         threads: u64,
         #[arg(long, default_value_t = 3)]
         runs: usize,
+        /// What the program does. The last two count allocations and lock holds as zones
+        #[arg(long, default_value = "tree", value_parser = ["tree", "alloc", "lock"])]
+        mode: String,
     },
     /// Record very many zones from kymo's client, then time queries
     Huge {
@@ -68,7 +71,7 @@ fn main() -> anyhow::Result<()> {
     let folder = keep.as_deref().unwrap_or(temporary.path());
     match bench {
         Bench::Client => client::run(folder),
-        Bench::Recorder { zones, threads, runs } => recorder::compare(folder, zones, threads, runs),
+        Bench::Recorder { zones, threads, runs, mode } => recorder::compare(folder, &mode, zones, threads, runs),
         Bench::Huge { zones, threads } => queries::run(&recorder::record_huge(folder, zones, threads)?),
         Bench::Synthetic { shape, zones } => queries::run(&synthetic::measure(folder, shape, zones)?),
         Bench::Import(args) => import::run(folder, &args),

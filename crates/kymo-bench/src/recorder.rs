@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{anyhow, ensure};
+use kymo_analysis::Overview;
 use kymo_store::Reader;
 
 use crate::process::{Usage, measure, median_of, own, peer};
@@ -14,14 +15,14 @@ pub fn workload(mode: &str, zones: u64, threads: u64) -> [String; 3] {
     [mode.to_owned(), zones.to_string(), threads.to_string()]
 }
 
-/// Runs one of the call-tree programs under `kymo record`, and checks that every zone arrived.
+/// Runs one of the call-tree programs under `kymo record`, and checks that every event arrived.
 pub fn record(program: &str, workload: &[String; 3], file: &Path) -> anyhow::Result<Usage> {
     let mut command = Command::new(own("kymo")?);
     let usage =
         measure(command.args(["record", "--force", "-o"]).arg(file).arg("--").arg(own(program)?).args(workload))?;
-    let stored: u64 =
-        kymo_analysis::overview(&Reader::open(file)?.trace()).tracks.iter().map(|track| track.zones).sum();
-    ensure!(stored as f64 == usage.figure("events")?, "{stored} zones were stored, but: {}", usage.stdout);
+    let Overview { tracks, allocations, .. } = kymo_analysis::overview(&Reader::open(file)?.trace());
+    let stored = tracks.iter().map(|track| track.zones + track.lock_holds).sum::<u64>() + allocations;
+    ensure!(stored as f64 == usage.figure("events")?, "{stored} events were stored, but: {}", usage.stdout);
     Ok(usage)
 }
 
@@ -48,18 +49,20 @@ pub fn print_opening(name: &str, runs: usize, command: &mut Command) -> anyhow::
     Ok(())
 }
 
-pub fn compare(folder: &Path, zones: u64, threads: u64, runs: usize) -> anyhow::Result<()> {
-    let (workload, cpu) = (workload("tree", zones, threads), |usage: &Usage| usage.cpu_s);
-    let (file, tracy_file) = (folder.join("tree.kymo"), folder.join("tree.tracy"));
+pub fn compare(folder: &Path, mode: &str, zones: u64, threads: u64, runs: usize) -> anyhow::Result<()> {
+    let (workload, cpu) = (workload(mode, zones, threads), |usage: &Usage| usage.cpu_s);
+    let (file, tracy_file) = (folder.join(format!("{mode}.kymo")), folder.join(format!("{mode}.tracy")));
     if let Some(tracy) = peer("tracy-capture") {
         let usage = median_of(runs, cpu, |_| Ok(capture(&tracy, &workload, &tracy_file)?.1))?;
         print_recorder("tracy-capture, Tracy client", &usage, zones, &tracy_file)?;
     }
-    for (name, program) in
-        [("kymo record, kymo client", "kymo-call-tree"), ("kymo record, Tracy client", "tracy-call-tree")]
-    {
-        print_recorder(name, &median_of(runs, cpu, |_| record(program, &workload, &file))?, zones, &file)?;
+    let usage = median_of(runs, cpu, |_| record("tracy-call-tree", &workload, &file))?;
+    print_recorder("kymo record, Tracy client", &usage, zones, &file)?;
+    if mode != "tree" {
+        return Ok(());
     }
+    let usage = median_of(runs, cpu, |_| record("kymo-call-tree", &workload, &file))?;
+    print_recorder("kymo record, kymo client", &usage, zones, &file)?;
     if let Some(export) = peer("tracy-csvexport").filter(|_| tracy_file.exists()) {
         print_opening("tracy-csvexport", runs, Command::new(export).arg(&tracy_file))?;
     }

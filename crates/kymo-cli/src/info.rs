@@ -57,6 +57,13 @@ fn summary<'a>(trace: &'a Trace, overview: &Overview) -> Facts<'a> {
         ("frames", count(overview.frame_sets.iter().map(|set| set.frames).sum())),
         ("plot_points", count(overview.plots.iter().map(|plot| plot.points).sum())),
         ("messages", count(overview.tracks.iter().map(|track| track.messages).sum())),
+        ("frame_images", count(overview.frame_sets.iter().map(|set| set.images).sum())),
+        ("lock_holds", count(overview.tracks.iter().map(|track| track.lock_holds).sum())),
+        ("allocations", count(overview.allocations)),
+        ("live_allocations", count(overview.live_allocations)),
+        ("stays_on_cores", count(overview.cpus.iter().map(|cpu| cpu.stays).sum())),
+        ("samples", count(overview.tracks.iter().map(|track| track.samples).sum())),
+        ("hardware_samples", count(overview.counters.iter().map(|counter| counter.samples).sum())),
     ]
 }
 
@@ -141,7 +148,7 @@ fn print_csv(sections: &[Section<'_>]) -> anyhow::Result<()> {
 
 fn print_tables(format: Format, summary: Facts<'_>, sections: [Section<'_>; 6]) -> anyhow::Result<()> {
     let mut report = Report::start(format, vec![Column::text("trace"), Column::text("")])?;
-    for (name, value) in summary.into_iter().filter(|(_, value)| *value != Datum::Null) {
+    for (name, value) in summary.into_iter().filter(|(_, value)| ![Datum::Null, Datum::Int(0)].contains(value)) {
         report.row(&[Datum::Text(name.replace('_', " ").into()), value])?;
     }
     report.finish()?;

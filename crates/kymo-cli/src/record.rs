@@ -12,6 +12,7 @@ use kymo_capture::tracy::{Discovery, Heard, TracySource};
 use kymo_capture::{CaptureError, Outcome, Recording};
 use kymo_ingest::{Ingest, Progress, Summary};
 use kymo_model::{Ending, Sink};
+use kymo_store::Tuning;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::output::{Output, free_name};
@@ -146,8 +147,10 @@ fn catch_interrupts() -> std::io::Result<Arc<AtomicBool>> {
 }
 
 fn contents(progress: &Progress) -> String {
-    let Progress { zones, frames, bytes, .. } = *progress;
-    format!("{}, {}, {}", units::count(zones, "zone"), units::count(frames, "frame"), units::bytes(bytes))
+    let Progress { zones, frames, other_events, bytes, .. } = *progress;
+    let counts =
+        [(zones, "zone"), (frames, "frame"), (other_events, "other event")].map(|(n, noun)| units::count(n, noun));
+    format!("{}, {}", counts.join(", "), units::bytes(bytes))
 }
 
 /// Shows each report on one line, if stderr is a terminal.
@@ -177,8 +180,13 @@ fn tell_summary(path: &Path, ending: &Ending, Summary { totals, anomalies }: &Su
 /// Records to `path`, and returns the status to exit with. With a view, it then goes on serving until Ctrl-C.
 pub fn record(target: Target, path: &Path, options: &Options, with_view: bool) -> anyhow::Result<ExitCode> {
     let interrupted = catch_interrupts()?;
+    // A second thread keeps up with a busier program, but must not take a core that the program needs.
+    let tuning = Tuning {
+        background: std::thread::available_parallelism().is_ok_and(|cores| cores.get() >= 4),
+        ..Tuning::default()
+    };
     let (output, (mut ingest, draft)) =
-        Output::create(path, options.force, |draft| Ok((Ingest::create(draft)?, draft.to_owned())))?;
+        Output::create(path, options.force, |draft| Ok((Ingest::create_tuned(draft, tuning)?, draft.to_owned())))?;
     let (parameters, parameter_changes) = std::sync::mpsc::channel();
     // Before the command starts: the URL is the first line of stdout, and a port in use leaves nothing running.
     if with_view {

@@ -32,6 +32,7 @@ struct Slot {
 }
 
 impl Slot {
+    #[inline(always)]
     fn allocation(&self, pool: PoolId, freed: Option<MemoryCall>) -> Allocation {
         let stack = (self.stack != NO_STACK).then_some(StackId(self.stack));
         let allocated = MemoryCall { time: self.time, track: self.track, stack };
@@ -87,6 +88,7 @@ pub struct Heap {
     usage: Usage,
 }
 
+#[inline]
 fn hash(address: u64) -> u64 {
     FxBuildHasher.hash_one(address)
 }
@@ -95,6 +97,15 @@ impl Heap {
     pub fn new(pool: PoolId, plot: PlotId) -> Heap {
         let usage = Usage { plot, bytes: 0, window: None };
         Heap { pool, slots: Vec::new(), first_free: NO_SLOT, by_address: HashTable::new(), young: Vec::new(), usage }
+    }
+
+    /// The plot of its live bytes.
+    pub fn plot(&self) -> PlotId {
+        self.usage.plot
+    }
+
+    pub fn plot_name(pool: &str) -> String {
+        format!("memory: {pool}")
     }
 
     #[inline]
@@ -153,7 +164,7 @@ impl Heap {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&mut self, index: u32, mut call: MemoryCall, writer: &mut Writer, anomalies: &mut Anomalies) {
         let slot = &mut self.slots[index as usize];
         if call.time < slot.time {

@@ -5,7 +5,8 @@ use std::collections::hash_map::Entry;
 use kymo_model::catalog::MAX_SITES;
 use kymo_model::system::Pool;
 use kymo_model::{
-    FrameSet, FrameSetId, LockId, NameId, Plot, PlotId, PlotStyle, PoolId, Site, SiteId, Track, TrackId, TrackKind,
+    FrameSet, FrameSetId, LockId, NameId, Plot, PlotId, PlotStyle, PoolId, Series, Site, SiteId, Track, TrackId,
+    TrackKind,
 };
 use kymo_store::{Definition, Writer};
 use rustc_hash::FxHashMap;
@@ -143,6 +144,22 @@ impl Names {
         PoolId(self.pool_ids.id(pid, name, |id| {
             writer.define(Definition::Pool(PoolId(id), Pool { name: name.to_owned(), pid }));
         }))
+    }
+
+    pub fn rename(&mut self, writer: &mut Writer, pid: u64, series: Series, name: String) {
+        let (ids, id, definition) = match series {
+            Series::Plot(id) => {
+                let plot = &mut self.plots[id.0 as usize];
+                plot.name.clone_from(&name);
+                (&mut self.plot_ids, id.0, Definition::Plot(id, plot.clone()))
+            }
+            Series::FrameSet(id) => {
+                (&mut self.frame_set_ids, id.0, Definition::FrameSet(id, FrameSet { name: name.clone(), pid }))
+            }
+            Series::Pool(id) => (&mut self.pool_ids, id.0, Definition::Pool(id, Pool { name: name.clone(), pid })),
+        };
+        ids.ids.entry(pid).or_default().entry(name).or_insert(id);
+        writer.define(definition);
     }
 
     pub fn next_lock(&mut self) -> LockId {

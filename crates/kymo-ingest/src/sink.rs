@@ -1,14 +1,15 @@
 use kymo_model::rows::{Crash, FrameImage, Parameter, ParameterKey};
 use kymo_model::zone::MAX_TEXT_BYTES;
 use kymo_model::{
-    AnomalyKind, FrameSetId, Gap, GapKind, Message, NameId, Note, PlotId, PlotPoint, PlotStyle, Sink, Site, SiteId,
-    Span, Time, Track, TrackId,
+    AnomalyKind, FrameSetId, Gap, GapKind, Message, NameId, Note, PlotId, PlotPoint, PlotStyle, Series, Sink, Site,
+    SiteId, Span, Time, Track, TrackId,
 };
 use kymo_store::Definition;
 use kymo_store::zones::encode_note;
 
 use crate::Ingest;
 use crate::frames::Mark;
+use crate::memory::Heap;
 use crate::names::OVERFLOW_SITE;
 use crate::nesting::Nesting;
 
@@ -181,6 +182,13 @@ impl Sink for Ingest {
             self.push(PlotPoint { plot, time, value });
         } else {
             self.anomalies.add(AnomalyKind::NonFinitePlotValue, self.names.plot_name(plot), 1, None, Some(time));
+        }
+    }
+
+    fn rename(&mut self, pid: u64, series: Series, name: &str) {
+        self.names.rename(&mut self.writer, pid, series, name.to_owned());
+        if let Series::Pool(pool) = series {
+            self.rename(pid, Series::Plot(self.heaps[pool.0 as usize].plot()), &Heap::plot_name(name));
         }
     }
 

@@ -103,7 +103,7 @@ impl SystemSink for Ingest {
     fn pool(&mut self, pid: u64, name: &str) -> PoolId {
         let pool = self.names.pool(&mut self.writer, pid, name);
         if pool.0 as usize == self.heaps.len() {
-            let plot = self.plot(pid, &format!("memory: {name}"));
+            let plot = self.plot(pid, &Heap::plot_name(name));
             self.style_plot(plot, PlotStyle { unit: PlotUnit::Bytes, stepped: true, ..PlotStyle::default() });
             self.heaps.push(Heap::new(pool, plot));
         }

@@ -113,7 +113,7 @@ fn zones_past_the_deepest_level_are_dropped_and_the_rest_pair_up() {
         (0..depth).rev().for_each(|level| sink.end(track, 2 * depth - level));
     });
     assert_eq!(loaded.zones.len(), MAX_DEPTH);
-    assert!(loaded.zones.iter().all(|zone| zone.start == zone.depth.into() && zone.start + zone.end == 2 * depth));
+    assert!(loaded.zones.iter().all(|zone| zone.start == Time::from(zone.depth) && zone.start + zone.end == 2 * depth));
     assert_eq!(loaded.anomaly_counts(), [("too_deep", 5)]);
 }
 
@@ -160,7 +160,7 @@ fn a_reused_thread_id_is_a_new_track() {
         }
     });
     assert_eq!(loaded.zones.len(), 10_000);
-    assert!(loaded.zones.iter().all(|zone| zone.start == zone.id.track.0.into()));
+    assert!(loaded.zones.iter().all(|zone| zone.start == Time::from(zone.id.track.0)));
     assert_eq!(loaded.anomaly_counts(), []);
 }
 

@@ -215,3 +215,28 @@ fn overlap_on_a_thread_is_an_anomaly_and_a_free_lane_is_reused() {
     assert_eq!(placed(&loaded), [(0, 0, 0, 5), (0, 0, 6, 9), (1, 0, 3, 7)]);
     assert_eq!(loaded.anomaly_counts(), [("overlapping_zones", 1), ("unfinished_zone", 1)]);
 }
+
+proptest::proptest! {
+    /// A flush moves every open wait and hold off the short cut for locks that only one track uses.
+    #[test]
+    fn flushes_change_no_lock_row(steps in proptest::collection::vec((0..4, 0..3usize, 0..2usize, 0..5), 0..60)) {
+        let rows = |is_flushed: bool| {
+            let loaded = record(|sink| {
+                let (tracks, locks) = (threads::<2>(sink), [(); 33].map(|()| lock(sink)));
+                for (time, &(action, lock, track, access)) in (0..).zip(&steps) {
+                    let (lock, track, access) = (locks[lock * 16], tracks[track], if access == 0 { Shared } else { Exclusive });
+                    match action {
+                        0 => sink.lock_wait(lock, track, time, access),
+                        1 => sink.lock_obtain(lock, track, time, access),
+                        _ => sink.lock_release(lock, (action == 2).then_some(track), time, access),
+                    }
+                    if is_flushed {
+                        sink.flush().unwrap();
+                    }
+                }
+            });
+            (loaded.locks, loaded.anomalies)
+        };
+        assert_eq!(rows(false), rows(true));
+    }
+}

@@ -58,7 +58,6 @@ anomaly_kinds! {
     ReenteredProfiler "reentered_profiler" "An event interrupted another on its own thread, as from a signal handler, and was dropped. Instrument such code less.",
     ProcessNotRecorded "process_not_recorded" "An instrumented process could not be recorded. Make room in /dev/shm, and link the version of the kymo crate that matches the recorder.",
     UnresolvedName "unresolved_name" "The program ended before it told a name, so a placeholder is shown. Let it run a moment longer after it first uses a name.",
-    NotStored "not_stored" "The source sent events of a kind that this version of kymo does not store, and they were skipped.",
     UnknownProtocol "unknown_protocol" "A program spoke a version of its profiler's protocol that this version of kymo does not, and ran unrecorded. Build it with a supported version.",
     Reconnected "reconnected" "The connection to a program broke and was made again. What it did in between is missing, and one frame spans that time. Check the network.",
     MalformedData "malformed_data" "The source sent data that could not be decoded, and it was skipped. Check that the program does not overwrite its profiler's memory.",

@@ -20,7 +20,7 @@ pub use anomaly::{Anomaly, AnomalyKind};
 pub use catalog::{Catalog, Colour, Ending, FrameSet, Plot, PlotStyle, PlotUnit, Site, Track, TrackKind};
 pub use ids::{CodeId, FrameSetId, LockId, NameId, PlotId, PoolId, SiteId, StackId, TrackId, ZoneId};
 pub use rows::{Frame, Gap, GapKind, Message, PlotPoint, Severity};
-pub use sink::{Sink, SystemSink};
+pub use sink::{Series, Sink, SystemSink};
 pub use time::{Span, TIME_LIMIT, Time};
 pub use value::Value;
 pub use zone::{Note, ZoneStatus};

@@ -6,6 +6,15 @@ use crate::{
     StackId, Time, Track, TrackId,
 };
 
+/// Something that is found by its name within a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Series {
+    Plot(PlotId),
+    FrameSet(FrameSetId),
+    Pool(PoolId),
+}
+
 /// What every decoder writes to.
 ///
 /// A decoder reports what its source says, mistakes included: the sink owns nesting, identity and order, and turns
@@ -79,6 +88,9 @@ pub trait Sink: SystemSink {
     fn style_plot(&mut self, plot: PlotId, style: PlotStyle);
     /// Adds a value to a plot.
     fn plot_point(&mut self, plot: PlotId, time: Time, value: f64);
+
+    /// Renames a series that had to be made before its name was known. One that has the name already stays apart.
+    fn rename(&mut self, pid: u64, series: Series, name: &str);
 
     /// Adds a message.
     fn message(&mut self, message: Message);

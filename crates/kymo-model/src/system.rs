@@ -47,11 +47,13 @@ pub struct LockHold {
 
 impl LockHold {
     /// From the asking until it was obtained, or given up on.
+    #[inline]
     pub fn wait(&self) -> Span {
         Span::new(self.asked, self.obtained.unwrap_or(self.until))
     }
 
     /// The time for which it was held, if it was obtained.
+    #[inline]
     pub fn hold(&self) -> Option<Span> {
         self.obtained.map(|obtained| Span::new(obtained, self.until))
     }

@@ -16,6 +16,17 @@ pub fn ensure(condition: bool) -> Decoded<()> {
     if condition { Ok(()) } else { Err(Malformed) }
 }
 
+/// Makes a number that is near 0, on either side, a small one.
+#[inline]
+pub fn zigzag(value: i64) -> u64 {
+    ((value << 1) ^ (value >> 63)) as u64
+}
+
+#[inline]
+pub fn unzigzag(value: u64) -> i64 {
+    (value >> 1) as i64 ^ -((value & 1) as i64)
+}
+
 /// Appends LEB128 integers and length-prefixed bytes.
 pub trait Put {
     fn put_uint(&mut self, value: u64);
@@ -24,7 +35,7 @@ pub trait Put {
 
     #[inline]
     fn put_int(&mut self, value: i64) {
-        self.put_uint(((value << 1) ^ (value >> 63)) as u64);
+        self.put_uint(zigzag(value));
     }
 }
 
@@ -86,7 +97,7 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn int(&mut self) -> Decoded<i64> {
-        self.uint().map(|zigzag| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+        self.uint().map(unzigzag)
     }
 
     #[inline]

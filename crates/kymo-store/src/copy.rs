@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use kymo_model::rows::FrameImage;
+use kymo_model::system::Allocation;
 use kymo_model::{Anomaly, Frame, FrameSetId, Span, Time};
 
 use crate::definition::{Definition, definitions_of};
@@ -111,7 +112,9 @@ impl Copier<'_> {
         } else if let Some(image) = row.downcast_ref::<FrameImage>() {
             let is_of_kept_frame = self.frames.get(&image.set).is_some_and(|numbers| numbers.overlaps(image.span()));
             return is_of_kept_frame || self.selection.span.covers(self.trace.span());
-        } else if let Some(LongAllocation(allocation)) = row.downcast_ref() {
+        } else if let Some(&LongAllocation(allocation)) = row.downcast_ref() {
+            // Its row from while it was live may lie before the cut, so that is made anew.
+            allocation.freed.inspect(|_| self.push(LongAllocation(Allocation { freed: None, ..allocation })));
             return allocation.freed.is_some();
         }
         true

@@ -10,6 +10,7 @@ mod copy;
 mod definition;
 mod index;
 mod keys;
+mod numbers;
 mod os;
 mod page;
 mod planes;

@@ -7,7 +7,7 @@ use kymo_model::system::{Access, Lock, MemoryCall, Sample};
 use kymo_model::*;
 use kymo_testkit::{Loaded, Scratch, site};
 
-use crate::{KYMO, Ran};
+use crate::{KYMO, Ran, kymo};
 
 const MS: Time = 1_000_000;
 
@@ -62,6 +62,8 @@ fn a_cut_keeps_what_crosses_it_and_may_replace_its_own_input() {
     let cut = Loaded::open(&trace.path);
     assert_eq!(cut.zones, [0, 5, 6].map(|index| whole.zones[index].clone()));
     assert_eq!(cut.allocations, [0, 4, 5].map(|index| whole.allocations[index]));
+    let info = kymo(&["info", "--format", "json"], &trace.path).json();
+    assert_eq!([&info["allocations"], &info["live_allocations"], &info["lock_holds"]], [3, 1, 1]);
     assert_eq!((&cut.frames[..], &cut.images[..]), (&whole.frames[4..6], &whole.images[4..6]));
     assert_eq!((&cut.locks[..], &cut.samples[..]), (&whole.locks[5..6], &whole.samples[5..6]));
 }

@@ -3,12 +3,12 @@
 //! Equal text can live at several addresses, so an address cannot stand in for a name. Such events wait in one queue,
 //! which keeps a frame's begin and end in order even if they use two copies of its name.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use kymo_model::rows::{Crash, Parameter, ParameterKey, ParameterKind};
 use kymo_model::system::{MemoryCall, Pool};
 use kymo_model::{
-    AnomalyKind, Colour, FrameSetId, Message, PlotId, PlotStyle, PoolId, Severity, Sink, StackId, Time, TrackId,
+    AnomalyKind, Colour, FrameSetId, Message, PlotId, PlotStyle, PoolId, Series, Severity, Sink, StackId, Time, TrackId,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,7 +17,8 @@ use super::frames::add_edge;
 use super::meaning::{chosen_colour, crash_reason, message_text, plot_unit, power_plot};
 use super::queries::Queries;
 
-/// Beyond this many waiting events, the oldest goes out with a placeholder.
+/// Beyond this many waiting events, they go out under placeholders. A client that is connected to late sends all the
+/// allocations and frame marks that it has kept before it answers anything.
 const MAX_HELD: usize = 1 << 20;
 
 /// All of a message but its text.
@@ -89,6 +90,11 @@ pub(super) enum Use {
 }
 
 impl Use {
+    /// Whether it belongs to a [`Series`], which can still be renamed afterwards.
+    fn is_of_series(self) -> bool {
+        matches!(self, Use::PlotPoint(..) | Use::PlotStyle(_) | Use::Frame(..) | Use::Pool(..))
+    }
+
     fn subject(self) -> &'static str {
         match self {
             Use::PlotPoint(..) | Use::PlotStyle(_) | Use::Power(..) => "plots",
@@ -110,6 +116,8 @@ pub(super) struct NamedEvents {
     frame_sets: FxHashMap<u64, FrameSetId>,
     default_pool: Option<PoolId>,
     pools: FxHashMap<u64, PoolId>,
+    /// The series that have a placeholder for a name, by its address and their subject, with their count of events.
+    unnamed: BTreeMap<(u64, &'static str), (Series, u64)>,
     pub parameters: FxHashMap<u32, Parameter>,
     pub crash: Option<String>,
 }
@@ -127,7 +135,22 @@ impl NamedEvents {
         }
         queries.ask_text(address);
         self.held.push_back((address, event));
-        self.release(MAX_HELD - 1, queries, sink);
+        self.release(MAX_HELD, queries, sink);
+        if self.held.len() >= MAX_HELD {
+            self.make_room(queries, sink);
+        }
+    }
+
+    #[cold]
+    fn make_room(&mut self, queries: &Queries, sink: &mut impl Sink) {
+        for (address, event) in std::mem::take(&mut self.held) {
+            if event.is_of_series() {
+                self.deliver(address, event, queries.text(address).is_some(), queries, sink);
+            } else {
+                self.held.push_back((address, event));
+            }
+        }
+        self.release(MAX_HELD / 2, queries, sink);
     }
 
     /// Changes the pool whose name is at `address`. The default one is at 0, and waits for nothing.
@@ -149,12 +172,19 @@ impl NamedEvents {
 
     /// Passes on the events whose texts have come.
     pub fn release_known(&mut self, queries: &Queries, sink: &mut impl Sink) {
+        let named = self.unnamed.extract_if(.., |&(address, _), _| queries.text(address).is_some());
+        named.for_each(|((address, _), (series, _))| {
+            sink.rename(self.pid, series, &queries.name_or_placeholder(address))
+        });
         self.release(MAX_HELD, queries, sink);
     }
 
     /// Passes on every event, with placeholders for the texts that never came.
     pub fn release_all(&mut self, queries: &Queries, sink: &mut impl Sink) {
         self.release(0, queries, sink);
+        for ((_, subject), (_, count)) in std::mem::take(&mut self.unnamed) {
+            sink.anomaly(AnomalyKind::UnresolvedName, subject, count, None);
+        }
     }
 
     /// Notes a parameter's new value, and says whether the program has such a parameter.
@@ -211,11 +241,18 @@ impl NamedEvents {
             }
         }
         if !known {
-            sink.anomaly(AnomalyKind::UnresolvedName, event.subject(), 1, None);
-            // The name may yet come, and later events should have it. A pool stays, or its frees would find nothing.
-            self.plots.remove(&address);
-            self.frame_sets.remove(&address);
+            self.count_unnamed(address, event, sink);
         }
+    }
+
+    fn count_unnamed(&mut self, address: u64, event: Use, sink: &mut impl Sink) {
+        let series = match event {
+            Use::PlotPoint(..) | Use::PlotStyle(_) => Series::Plot(self.plots[&address]),
+            Use::Frame(..) => Series::FrameSet(self.frame_sets[&address]),
+            Use::Pool(..) => Series::Pool(self.pools[&address]),
+            _ => return sink.anomaly(AnomalyKind::UnresolvedName, event.subject(), 1, None),
+        };
+        self.unnamed.entry((address, event.subject())).or_insert((series, 0)).1 += 1;
     }
 
     fn plot(&mut self, address: u64, queries: &Queries, sink: &mut impl Sink) -> PlotId {

@@ -30,9 +30,9 @@ pub trait Row: Buffered + Renumber + Clone + Send + 'static {
     fn span(&self) -> Span;
 
     #[doc(hidden)]
-    fn write(&self, columns: &mut ColumnWriter);
+    fn write(&self, columns: &mut ColumnWriter<'_>);
     #[doc(hidden)]
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Self>;
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<Self>;
     #[doc(hidden)]
     fn draw(&self, _pen: &mut Pen<'_>) {}
     #[doc(hidden)]
@@ -112,26 +112,16 @@ impl<R: Row> Page for Vec<R> {
 impl<R: Row> Codec for Vec<R> {
     fn measure(&self) -> (Span, u64, KeySet) {
         let span = self.iter().map(R::span).fold(Span::EMPTY, Span::union);
-        (span, self.len() as u64, self.iter().map(R::key).collect())
+        (span, self.len() as u64, self.chunk_by(|a, b| a.key() == b.key()).map(|rows| rows[0].key()).collect())
     }
 
     fn encode(&self, out: &mut Vec<u8>) {
-        let mut columns = ColumnWriter::default();
-        for row in self {
-            columns.start_row();
-            row.write(&mut columns);
-        }
-        columns.finish(out);
+        columns::encode(self, out);
     }
 
     fn decode(&mut self, planes: &Planes, rows: usize) -> Decoded<()> {
         self.clear();
-        let mut columns = ColumnReader::new(planes);
-        for _ in 0..rows {
-            columns.start_row();
-            self.push(R::read(&mut columns)?);
-        }
-        Ok(())
+        columns::decode(planes, rows, self)
     }
 
     fn clear(&mut self) {

@@ -12,16 +12,18 @@ use crate::summary::{Cell, Pen};
 impl Row for LockHold {
     const TABLE: Table = Table::LOCKS;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.track.0
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::new(self.asked, self.until)
     }
 
     #[inline]
-    fn write(&self, columns: &mut ColumnWriter) {
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.track.0);
         columns.rising(self.lock.0.into());
         columns.flags([self.access == Access::Shared, self.obtained.is_some(), self.released]);
@@ -31,7 +33,8 @@ impl Row for LockHold {
         columns.optional(self.mark.map(|site| site.0));
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<LockHold> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<LockHold> {
         let (track, lock) = (columns.id()?, (columns.rising()? as u32).into());
         let [shared, obtained, released] = columns.flags()?;
         let (span, wait): (Span, u64) = (columns.span()?, columns.uint()?);
@@ -64,16 +67,18 @@ impl Row for LockHold {
 impl Row for Allocation {
     const TABLE: Table = Table::ALLOCATIONS;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.pool.0
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::new(self.allocated.time, self.freed.unwrap_or(self.allocated).time)
     }
 
     #[inline]
-    fn write(&self, columns: &mut ColumnWriter) {
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.pool.0);
         columns.span(self.span());
         columns.rising(self.address.rotate_right(3));
@@ -84,7 +89,8 @@ impl Row for Allocation {
         columns.optional(self.freed.and_then(|freed| freed.stack).map(|stack| stack.0));
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Allocation> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<Allocation> {
         let (pool, span) = (columns.id()?, columns.span()?);
         let (address, size) = (columns.rising()?.rotate_left(3), columns.uint()?);
         let allocated = MemoryCall { time: span.start, track: columns.id()?, stack: columns.optional()?.map(StackId) };
@@ -102,20 +108,30 @@ pub struct LongAllocation(pub Allocation);
 impl Row for LongAllocation {
     const TABLE: Table = Table::LONG_ALLOCATIONS;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.0.key()
     }
 
+    #[inline]
     fn span(&self) -> Span {
         self.0.span()
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         self.0.write(columns);
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<LongAllocation> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<LongAllocation> {
         Allocation::read(columns).map(LongAllocation)
+    }
+
+    /// Only to count them: row 0 has the live rows, and row 1 the freed ones.
+    #[inline]
+    fn draw(&self, pen: &mut Pen<'_>) {
+        pen.add(self.0.freed.is_some().into(), Cell::of_span(Span::at(self.span().end), 0));
     }
 }
 
@@ -123,15 +139,18 @@ impl Row for LongAllocation {
 impl Row for CoreStay {
     const TABLE: Table = Table::STAYS;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.cpu
     }
 
+    #[inline]
     fn span(&self) -> Span {
         self.span
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         let waker = self.wakeup.and_then(|wakeup| wakeup.waker);
         columns.uint(self.cpu);
         columns.span(self.span);
@@ -143,7 +162,8 @@ impl Row for CoreStay {
         columns.uint(waker.unwrap_or(0));
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<CoreStay> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<CoreStay> {
         let (cpu, span, tid) = (columns.uint()?, columns.span()?, columns.uint()?);
         let (end_state, wait_reason) = (columns.one_of(&ThreadState::ALL)?, columns.optional()?.map(NameId));
         let [was_woken, has_waker] = columns.flags()?;
@@ -152,6 +172,7 @@ impl Row for CoreStay {
         Ok(CoreStay { cpu, tid, span, end_state, wait_reason, wakeup })
     }
 
+    #[inline]
     fn draw(&self, pen: &mut Pen<'_>) {
         pen.add(0, Cell::of_span(self.span, self.tid));
     }
@@ -161,22 +182,26 @@ impl Row for CoreStay {
 impl Row for Sample {
     const TABLE: Table = Table::SAMPLES;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.track.0
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::at(self.time)
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.track.0);
         columns.time(self.time);
         columns.uint(self.stack.0);
         columns.flags([self.blocking]);
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Sample> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<Sample> {
         Ok(Sample {
             track: columns.id()?,
             time: columns.time()?,
@@ -185,6 +210,7 @@ impl Row for Sample {
         })
     }
 
+    #[inline]
     fn draw(&self, pen: &mut Pen<'_>) {
         pen.add(self.blocking.into(), Cell::of_span(self.span(), self.stack.0.into()));
     }
@@ -194,24 +220,29 @@ impl Row for Sample {
 impl Row for HardwareSample {
     const TABLE: Table = Table::HARDWARE_SAMPLES;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.counter.0
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::at(self.time)
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.counter.0);
         columns.time(self.time);
         columns.uint(self.code.0);
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<HardwareSample> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<HardwareSample> {
         Ok(HardwareSample { counter: columns.id()?, time: columns.time()?, code: columns.id()? })
     }
 
+    #[inline]
     fn draw(&self, pen: &mut Pen<'_>) {
         pen.add(0, Cell::of_span(self.span(), self.code.0.into()));
     }

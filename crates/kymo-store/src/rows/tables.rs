@@ -12,25 +12,30 @@ use crate::summary::{Cell, Pen};
 impl Row for Frame {
     const TABLE: Table = Table::FRAMES;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.set.0
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::new(self.start, self.end)
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.set.0);
         columns.rising(self.number);
         columns.span(self.span());
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Frame> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<Frame> {
         let (set, number, Span { start, end }) = (columns.id()?, columns.rising()?, columns.span()?);
         Ok(Frame { set, number, start, end })
     }
 
+    #[inline]
     fn draw(&self, pen: &mut Pen<'_>) {
         pen.add(0, Cell::of_span(self.span(), self.number));
     }
@@ -39,24 +44,29 @@ impl Row for Frame {
 impl Row for PlotPoint {
     const TABLE: Table = Table::PLOTS;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.plot.0
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::at(self.time)
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.plot.0);
         columns.time(self.time);
         columns.float(self.value);
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<PlotPoint> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<PlotPoint> {
         Ok(PlotPoint { plot: columns.id()?, time: columns.time()?, value: columns.float()? })
     }
 
+    #[inline]
     fn draw(&self, pen: &mut Pen<'_>) {
         for row in 0..2 {
             pen.add(row, Cell::of_value(self.time, self.value, row));
@@ -67,15 +77,18 @@ impl Row for PlotPoint {
 impl Row for Message {
     const TABLE: Table = Table::MESSAGES;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.track.0
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::at(self.time)
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.track.0);
         columns.time(self.time);
         columns.uint(self.severity as u8);
@@ -84,7 +97,8 @@ impl Row for Message {
         columns.bytes(&self.text);
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Message> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<Message> {
         Ok(Message {
             track: columns.id()?,
             time: columns.time()?,
@@ -95,6 +109,7 @@ impl Row for Message {
         })
     }
 
+    #[inline]
     fn draw(&self, pen: &mut Pen<'_>) {
         pen.add(0, Cell::new(self.span(), self.severity as u64, 0));
     }
@@ -107,25 +122,30 @@ impl Row for Message {
 impl Row for Gap {
     const TABLE: Table = Table::GAPS;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.track.0
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::new(self.start, self.end)
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.track.0);
         columns.span(self.span());
         columns.uint(self.kind as u8);
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Gap> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<Gap> {
         let (track, Span { start, end }) = (columns.id()?, columns.span()?);
         Ok(Gap { track, start, end, kind: columns.one_of(&[GapKind::Lost, GapKind::Waited])? })
     }
 
+    #[inline]
     fn draw(&self, pen: &mut Pen<'_>) {
         pen.add(self.kind as u32, Cell::of_span(self.span(), 0));
     }
@@ -135,15 +155,18 @@ impl Row for Gap {
 impl Row for FrameImage {
     const TABLE: Table = Table::FRAME_IMAGES;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.set.0
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::at(self.number.min(Span::ALL.end as u64) as i64)
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.set.0);
         columns.rising(self.number);
         columns.uint(self.size.0);
@@ -152,11 +175,13 @@ impl Row for FrameImage {
         columns.bytes(&self.dxt1);
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<FrameImage> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<FrameImage> {
         let (set, number, size) = (columns.id()?, columns.rising()?, (columns.uint()?, columns.uint()?));
         Ok(FrameImage { set, number, size, flipped: columns.flags::<1>()?[0], dxt1: columns.bytes()?.to_vec() })
     }
 
+    #[inline]
     fn draw(&self, pen: &mut Pen<'_>) {
         pen.add(0, Cell::of_span(self.span(), self.number));
     }
@@ -170,22 +195,26 @@ impl Row for FrameImage {
 impl Row for Blob {
     const TABLE: Table = Table::BLOBS;
 
+    #[inline]
     fn key(&self) -> u32 {
         self.kind as u32
     }
 
+    #[inline]
     fn span(&self) -> Span {
         Span::at(0)
     }
 
-    fn write(&self, columns: &mut ColumnWriter) {
+    #[inline]
+    fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.key());
         columns.bytes(self.name.as_bytes());
         columns.uint(self.address);
         columns.bytes(&self.bytes);
     }
 
-    fn read(columns: &mut ColumnReader<'_>) -> Decoded<Blob> {
+    #[inline]
+    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<Blob> {
         let kind = columns.one_of(&[BlobKind::Source, BlobKind::MachineCode])?;
         let name = String::from_utf8_lossy(columns.bytes()?).into_owned();
         Ok(Blob { kind, name, address: columns.uint()?, bytes: columns.bytes()?.to_vec() })

@@ -116,7 +116,7 @@ impl Writer {
     }
 
     /// Adds a row. Rows may come in any order, but queries are quickest if it is about that of time.
-    #[inline]
+    #[inline(always)]
     pub fn push<R: Row>(&mut self, row: R) {
         let buffer = R::buffer(&mut self.rows);
         buffer.heap_bytes += row.heap_bytes();

@@ -10,9 +10,10 @@ use std::cell::RefCell;
 use kymo_model::{Span, TIME_LIMIT, Time, TrackId, ZoneId};
 
 use super::sites::{Palettes, SiteEncoder};
-use super::{RunHead, Zone, ZonePage, lengths};
+use super::{RunHead, Zone, ZonePage};
 use crate::bytes::{Cursor, Decoded, Malformed, Put, ensure};
 use crate::keys::KeySet;
+use crate::numbers;
 use crate::page::Codec;
 use crate::planes::{Packing, Planes, put_plane};
 use crate::summary::Tally;
@@ -220,8 +221,8 @@ impl Codec for ZonePage {
             put_plane(out, shapes, Packing::Entropy);
             put_plane(out, sites, Packing::Entropy);
             put_plane(out, side, Packing::Matches);
-            lengths::encode(out, leads, shapes, bits);
-            lengths::encode(out, tails, shapes, bits);
+            numbers::encode(out, leads, shapes, bits);
+            numbers::encode(out, tails, shapes, bits);
             self.encode_notes(out, shapes, side);
         });
     }
@@ -236,8 +237,10 @@ impl Codec for ZonePage {
         let starts = self.decode_runs(Cursor(planes.get(plane::RUNS)), rows)?;
         self.zones.resize(rows, Zone::default());
         SCRATCH.with_borrow_mut(|Scratch { leads, tails, times, sums, .. }| {
-            lengths::decode(planes.get(plane::LEADS), planes.get(plane::LEADS + 1), leads)?;
-            lengths::decode(planes.get(plane::TAILS), planes.get(plane::TAILS + 1), tails)?;
+            leads.resize(rows, 0);
+            tails.resize(rows, 0);
+            numbers::decode(planes.get(plane::LEADS), planes.get(plane::LEADS + 1), leads)?;
+            numbers::decode(planes.get(plane::TAILS), planes.get(plane::TAILS + 1), tails)?;
             let (mut palettes, mut side) = (Palettes::new(), Cursor(planes.get(plane::SIDE)));
             let mut at = 0;
             for (start, &(_, end)) in starts.iter().zip(&self.runs) {

@@ -5,7 +5,6 @@
 //! children's sake. Once it ends it is stored whole, as a run of one, in a page of *long zones*.
 
 mod codec;
-mod lengths;
 mod notes;
 mod open;
 mod page;

@@ -226,19 +226,25 @@ fn gpu_zones_whose_times_never_come_are_all_counted() {
 }
 
 #[test]
-fn only_so_many_events_wait_for_a_name() {
+fn a_backlog_that_cannot_wait_for_its_names_gets_them_afterwards() {
     let mut script = Script::new(&Protocol::ALL[0], 0);
+    script.event("MessageLiteral", fields![1i64, 24u64]);
+    script.event("MemNamePayload", fields![16u64]).event("MemAllocNamed", fields![1i64, 7u32, 64u64, 5u64]).end_block();
     let points = std::mem::take(&mut script.event("PlotDataInt", fields![8u64, 1i64]).events).repeat(1 << 13);
-    script.stream.push_block(&points);
-    script.stream.blocks = script.stream.blocks.repeat(1 << 7);
-    script.event("PlotDataInt", fields![8u64, 1i64]).end_block();
-    let scratch = Scratch::with(|sink| {
+    (0..1 << 7).for_each(|_| script.stream.push_block(&points));
+    let unanswered = Scratch::with(|sink| {
         let (mut decoder, mut blocks) = (script.stream.decoder(sink), &script.stream.blocks[..]);
         while !blocks.is_empty() {
             blocks = &blocks[decoder.decode_block(blocks, sink).unwrap()..];
         }
     });
-    assert_eq!(anomalies(&Loaded::open(&scratch.path)), [("unresolved_name", "plots", 2)]);
+    assert_eq!(Loaded::open(&unanswered.path).allocations.len(), 1, "it should not have been held any longer");
+
+    script.payload("StringData", 8, b"load").payload("StringData", 16, b"textures").payload("StringData", 24, b"hello");
+    let trace = script.replay();
+    assert_eq!((trace.values_of("load").len(), trace.values_of("memory: textures")), (1 << 20, vec![5.0]));
+    assert_eq!(trace.catalog().pools[trace.allocations[0].pool].name, "textures");
+    assert_eq!((message_texts(&trace), anomalies(&trace)), (vec![&b"hello"[..]], vec![]));
 }
 
 /// Few distinct values, so that events refer to each other; and extreme ones.

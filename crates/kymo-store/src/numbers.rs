@@ -1,10 +1,10 @@
-//! Lengths of time, split into a symbol that compresses well and low bits that do not.
+//! A column of numbers, each split into a symbol that compresses well and low bits that do not.
 //!
-//! A length below 128 is its own symbol. A longer one, of `n` bits, has the symbol `128 + 2 (n − 8) + b`, where `b` is
+//! A number below 128 is its own symbol. A greater one, of `n` bits, has the symbol `128 + 2 (n − 8) + b`, where `b` is
 //! its second highest bit. Its other `n − 2` bits go to a plane of raw bits, lowest first.
 //!
-//! Real programs mix short and long lengths at random, so neither direction branches on which one it has, except to
-//! pass quickly over a stretch of short ones.
+//! Real programs mix small and large ones at random, so neither direction branches on which one it has, except to
+//! pass quickly over a stretch of small ones.
 
 use std::hint::select_unpredictable;
 
@@ -16,7 +16,7 @@ const STRETCH: usize = 16;
 /// One unaligned word holds this many bits, wherever in a byte they start.
 const WORD_BITS: u32 = 56;
 
-/// For each symbol: the least length that it stands for, and how many raw bits add to that.
+/// For each symbol: the least number that it stands for, and how many raw bits add to that.
 const MEANINGS: [(u64, u32); 256] = {
     let mut meanings = [(0, 0); 256];
     let mut symbol = 0;
@@ -51,23 +51,23 @@ impl BitWriter<'_> {
 }
 
 /// Appends the two planes.
-pub fn encode(out: &mut Vec<u8>, lengths: &[u64], symbols: &mut Vec<u8>, bits: &mut Vec<u8>) {
-    symbols.resize(lengths.len(), 0);
-    bits.resize(bits.len().max(8 * lengths.len() + 8), 0);
+pub fn encode(out: &mut Vec<u8>, numbers: &[u64], symbols: &mut Vec<u8>, bits: &mut Vec<u8>) {
+    symbols.resize(numbers.len(), 0);
+    bits.resize(bits.len().max(8 * numbers.len() + 8), 0);
     let mut writer = BitWriter { bytes: bits, position: 0, partial: 0 };
-    for (lengths, symbols) in lengths.chunks(STRETCH).zip(symbols.chunks_mut(STRETCH)) {
-        if lengths.iter().fold(0, |all, length| all | length) < DIRECT {
-            symbols.iter_mut().zip(lengths).for_each(|(symbol, &length)| *symbol = length as u8);
+    for (numbers, symbols) in numbers.chunks(STRETCH).zip(symbols.chunks_mut(STRETCH)) {
+        if numbers.iter().fold(0, |all, number| all | number) < DIRECT {
+            symbols.iter_mut().zip(numbers).for_each(|(symbol, &number)| *symbol = number as u8);
             continue;
         }
-        for (symbol, &length) in symbols.iter_mut().zip(lengths) {
-            let long_count = (length | DIRECT).ilog2() - 1;
-            let long_symbol = DIRECT + u64::from(long_count - 6) * 2 + (length >> long_count & 1);
-            *symbol = select_unpredictable(length < DIRECT, length, long_symbol) as u8;
-            let count = select_unpredictable(length < DIRECT, 0, long_count);
-            writer.put(length, count.min(WORD_BITS));
+        for (symbol, &number) in symbols.iter_mut().zip(numbers) {
+            let long_count = (number | DIRECT).ilog2() - 1;
+            let long_symbol = DIRECT + u64::from(long_count - 6) * 2 + (number >> long_count & 1);
+            *symbol = select_unpredictable(number < DIRECT, number, long_symbol) as u8;
+            let count = select_unpredictable(number < DIRECT, 0, long_count);
+            writer.put(number, count.min(WORD_BITS));
             if count > WORD_BITS {
-                writer.put(length >> WORD_BITS, count - WORD_BITS);
+                writer.put(number >> WORD_BITS, count - WORD_BITS);
             }
         }
     }
@@ -76,24 +76,24 @@ pub fn encode(out: &mut Vec<u8>, lengths: &[u64], symbols: &mut Vec<u8>, bits: &
     put_plane(out, &bits[..len], Packing::Raw);
 }
 
-pub fn decode(symbols: &[u8], bits: &[u8], lengths: &mut Vec<u64>) -> Decoded<()> {
-    lengths.resize(symbols.len(), 0);
+/// There must be as many symbols as numbers.
+pub fn decode(symbols: &[u8], bits: &[u8], numbers: &mut [u64]) -> Decoded<()> {
     let mut position = 0;
     let mut take = |count: u32| {
         let value = word_at(bits, position / 8) >> (position % 8) & ((1 << count) - 1);
         position += count as usize;
         value
     };
-    for (symbols, lengths) in symbols.chunks(STRETCH).zip(lengths.chunks_mut(STRETCH)) {
+    for (symbols, numbers) in symbols.chunks(STRETCH).zip(numbers.chunks_mut(STRETCH)) {
         if u64::from(symbols.iter().fold(0, |all, symbol| all | symbol)) < DIRECT {
-            lengths.iter_mut().zip(symbols).for_each(|(length, &symbol)| *length = symbol.into());
+            numbers.iter_mut().zip(symbols).for_each(|(number, &symbol)| *number = symbol.into());
             continue;
         }
-        for (length, &symbol) in lengths.iter_mut().zip(symbols) {
+        for (number, &symbol) in numbers.iter_mut().zip(symbols) {
             let (least, count) = MEANINGS[usize::from(symbol)];
-            *length = least | take(count.min(WORD_BITS));
+            *number = least | take(count.min(WORD_BITS));
             if count > WORD_BITS {
-                *length |= take(count - WORD_BITS) << WORD_BITS;
+                *number |= take(count - WORD_BITS) << WORD_BITS;
             }
         }
     }
@@ -120,13 +120,13 @@ mod tests {
 
     proptest! {
         #[test]
-        fn any_lengths_read_back(random in prop::collection::vec((any::<u64>(), 0..64u32), 0..100)) {
-            let lengths: Vec<u64> = random.into_iter().map(|(bits, shift)| bits >> shift).collect();
-            let (mut payload, mut planes, mut decoded) = (Vec::new(), Planes::default(), Vec::new());
-            encode(&mut payload, &lengths, &mut Vec::new(), &mut vec![0xff; 5]);
+        fn any_numbers_read_back(random in prop::collection::vec((any::<u64>(), 0..64u32), 0..100)) {
+            let numbers: Vec<u64> = random.into_iter().map(|(bits, shift)| bits >> shift).collect();
+            let (mut payload, mut planes, mut decoded) = (Vec::new(), Planes::default(), vec![0; numbers.len()]);
+            encode(&mut payload, &numbers, &mut Vec::new(), &mut vec![0xff; 5]);
             planes.unpack(Cursor(&payload)).unwrap();
             assert_eq!(decode(planes.get(0), planes.get(1), &mut decoded), Ok(()));
-            assert_eq!(decoded, lengths);
+            assert_eq!(decoded, numbers);
         }
     }
 }
