@@ -1,6 +1,6 @@
 //! Reads a file's unpacked body, and checks what it claims.
 
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, Sender};
 
 use kymo_model::Time;
 
@@ -48,13 +48,14 @@ pub(super) fn check_depth(depth: usize) -> Step<()> {
 
 pub(super) struct Body {
     chunks: Receiver<Step<Vec<u8>>>,
+    spent: Sender<Vec<u8>>,
     chunk: Vec<u8>,
     at: usize,
 }
 
 impl Body {
-    pub fn new(chunks: Receiver<Step<Vec<u8>>>) -> Body {
-        Body { chunks, chunk: Vec::new(), at: 0 }
+    pub fn new(chunks: Receiver<Step<Vec<u8>>>, spent: Sender<Vec<u8>>) -> Body {
+        Body { chunks, spent, chunk: Vec::new(), at: 0 }
     }
 
     /// Hands the next `count` bytes to `visit`, in pieces.
@@ -66,7 +67,9 @@ impl Body {
             if count == 0 {
                 return Ok(());
             }
-            (self.chunk, self.at) = (self.chunks.recv().map_err(|_| Stop::Cut)??, 0);
+            let next = self.chunks.recv().map_err(|_| Stop::Cut)??;
+            drop(self.spent.send(std::mem::replace(&mut self.chunk, next)));
+            self.at = 0;
         }
     }
 

@@ -1,7 +1,7 @@
 //! The compression around a file's body: blocks of 64 KiB, dealt in turn to streams that each have their own history.
 
 use std::io::{ErrorKind, Read};
-use std::sync::mpsc::SyncSender;
+use std::sync::mpsc::{Receiver, SyncSender};
 
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
@@ -119,14 +119,13 @@ impl<R: Read> Container<R> {
         Ok(())
     }
 
-    /// Appends a block to `chunk`. An error says why no other follows it.
-    fn read_block(&mut self, chunk: &mut Vec<u8>) -> Step<()> {
+    /// Unpacks a block into `output`, and adds its length to `filled`. An error says why no other follows it.
+    fn read_block(&mut self, output: &mut [u8], filled: &mut usize) -> Step<()> {
         let length = u32::from_le_bytes(self.bytes()?);
         let is_whole = self.fill(within(length.into(), MOST_PACKED_BYTES, "bytes in one block")?)?;
-        let (start, stream) = (chunk.len(), self.blocks % self.streams.len());
-        chunk.resize(start + BLOCK_BYTES, 0);
-        let unpacked = self.streams[stream].decompress(&self.packed, is_whole, &mut chunk[start..]);
-        chunk.truncate(start + unpacked.unwrap_or(0));
+        let stream = self.blocks % self.streams.len();
+        let unpacked = self.streams[stream].decompress(&self.packed, is_whole, output);
+        *filled += unpacked.unwrap_or(0);
         self.blocks += 1;
         let most_bytes = ALLOWANCE_BYTES + self.packed_bytes * MOST_UNPACKED_RATIO;
         match unpacked {
@@ -141,12 +140,15 @@ impl<R: Read> Container<R> {
 }
 
 /// Sends the body in chunks, and then why it ends. It stops early if nobody is receiving.
-pub(super) fn unpack(input: impl Read, chunks: &SyncSender<Step<Vec<u8>>>) {
+/// It fills `spent` chunks again, as new ones would cost a page fault for every 4 KiB.
+pub(super) fn unpack(input: impl Read, chunks: &SyncSender<Step<Vec<u8>>>, spent: &Receiver<Vec<u8>>) {
     let mut container = Container { input, streams: Vec::new(), blocks: 0, packed: Vec::new(), packed_bytes: 0 };
     let mut outcome = container.read_header();
     while outcome.is_ok() {
-        let mut chunk = Vec::with_capacity(BLOCKS_PER_CHUNK * BLOCK_BYTES);
-        outcome = (0..BLOCKS_PER_CHUNK).try_for_each(|_| container.read_block(&mut chunk));
+        let (mut chunk, mut filled) = (spent.try_recv().unwrap_or_default(), 0);
+        chunk.resize(BLOCKS_PER_CHUNK * BLOCK_BYTES, 0);
+        outcome = chunk.chunks_mut(BLOCK_BYTES).try_for_each(|block| container.read_block(block, &mut filled));
+        chunk.truncate(filled);
         if chunks.send(Ok(chunk)).is_err() {
             return;
         }

@@ -90,9 +90,9 @@ pub fn decode(input: impl Read + Send, scratch_folder: &Path, sink: &mut impl Si
     let scratch = Scratch::new(scratch_folder);
     let mut document = Document::new(&scratch);
     let outcome = std::thread::scope(|scope| {
-        let (sender, receiver) = mpsc::sync_channel(CHUNKS_AHEAD);
-        scope.spawn(move || unpack(input, &sender));
-        document.read(&mut Body::new(receiver), sink)
+        let ((send_full, full), (send_spent, spent)) = (mpsc::sync_channel(CHUNKS_AHEAD), mpsc::channel());
+        scope.spawn(move || unpack(input, &send_full, &spent));
+        document.read(&mut Body::new(full, send_spent), sink)
     });
     match outcome {
         Ok(()) => {}
