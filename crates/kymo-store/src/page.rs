@@ -7,7 +7,7 @@ use crate::planes::Planes;
 use crate::summary::{Sketch, Tally};
 
 /// The rows of one block: a [`ZonePage`](crate::zones::ZonePage), or a `Vec` of any [`Row`](crate::Row).
-pub trait Page: Codec + Clone + Default + Send + 'static {
+pub trait Page: Codec + Default + Send + 'static {
     /// The table that it belongs to.
     const TABLE: Table;
 

@@ -22,7 +22,7 @@ impl Row for LockHold {
         Span::new(self.asked, self.until)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.track.0);
         columns.rising(self.lock.0.into());
@@ -77,7 +77,7 @@ impl Row for Allocation {
         Span::new(self.allocated.time, self.freed.unwrap_or(self.allocated).time)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.pool.0);
         columns.span(self.span());
@@ -118,7 +118,7 @@ impl Row for LongAllocation {
         self.0.span()
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         self.0.write(columns);
     }
@@ -149,7 +149,7 @@ impl Row for CoreStay {
         self.span
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         let waker = self.wakeup.and_then(|wakeup| wakeup.waker);
         columns.uint(self.cpu);
@@ -192,7 +192,7 @@ impl Row for Sample {
         Span::at(self.time)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.track.0);
         columns.time(self.time);
@@ -230,7 +230,7 @@ impl Row for HardwareSample {
         Span::at(self.time)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.counter.0);
         columns.time(self.time);

@@ -22,7 +22,7 @@ impl Row for Frame {
         Span::new(self.start, self.end)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.set.0);
         columns.rising(self.number);
@@ -54,7 +54,7 @@ impl Row for PlotPoint {
         Span::at(self.time)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.plot.0);
         columns.time(self.time);
@@ -87,7 +87,7 @@ impl Row for Message {
         Span::at(self.time)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.track.0);
         columns.time(self.time);
@@ -132,7 +132,7 @@ impl Row for Gap {
         Span::new(self.start, self.end)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.track.0);
         columns.span(self.span());
@@ -165,7 +165,7 @@ impl Row for FrameImage {
         Span::at(self.number.min(Span::ALL.end as u64) as i64)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.set.0);
         columns.rising(self.number);
@@ -205,7 +205,7 @@ impl Row for Blob {
         Span::at(0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, columns: &mut ColumnWriter<'_>) {
         columns.uint(self.key());
         columns.bytes(self.name.as_bytes());

@@ -131,7 +131,7 @@ impl Writer {
         match self.own_shelf(runs) {
             Some(track) => {
                 self.tracks_with_shelves.insert(track);
-                self.add_page(Shelf::Track(track), runs);
+                self.take_page(Shelf::Track(track), runs);
                 self.pages_since_long_zones += 1;
             }
             None => self.shared_zones.append(runs),
@@ -161,9 +161,9 @@ impl Writer {
         page.zones().len() >= self.tuning.page_rows || page.note_bytes() >= self.tuning.page_text_bytes
     }
 
-    fn add_page<P: Page>(&mut self, shelf: Shelf, page: &P) {
+    fn take_page<P: Page>(&mut self, shelf: Shelf, page: &mut P) {
         self.seal_definitions();
-        self.worker.add_page(shelf, page);
+        self.worker.take_page(shelf, page);
     }
 
     fn seal_definitions(&mut self) {
@@ -178,8 +178,7 @@ impl Writer {
         self.seal_definitions();
         for (shelf, page) in [(Shelf::Shared, &mut self.shared_zones), (Shelf::Long, &mut self.long_zones)] {
             if !page.zones().is_empty() {
-                self.worker.add_page(shelf, page);
-                page.clear();
+                self.worker.take_page(shelf, page);
             }
         }
         self.pages_since_long_zones = 0;
@@ -190,8 +189,7 @@ impl Writer {
         let mut rows = std::mem::take(R::buffer(&mut self.rows)).rows;
         if !rows.is_empty() {
             rows.sort_by_key(|row| (row.key(), row.span().start));
-            self.add_page(Shelf::Shared, &rows);
-            rows.clear();
+            self.take_page(Shelf::Shared, &mut rows);
         }
         R::buffer(&mut self.rows).rows = rows;
     }
