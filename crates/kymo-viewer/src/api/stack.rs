@@ -21,14 +21,20 @@ pub(super) struct StackLine {
     inlined: bool,
 }
 
+/// A symbolizer that fails may still give a name, such as `[unknown] + 4096`.
+fn is_resolved(function: &str) -> bool {
+    !function.is_empty() && !function.starts_with("[unknown]")
+}
+
 /// The functions that one instruction lies in, innermost first.
 pub(super) fn code_lines(code: &Code) -> Vec<StackLine> {
     let unresolved = [Default::default()];
     let lines = if code.lines.is_empty() { &unresolved[..] } else { &code.lines };
     let lines = lines.iter().enumerate().map(|(index, line)| StackLine {
-        function: match line.function.as_str() {
-            "" => format!("{:#x}", code.address),
-            name => abridged(name, FUNCTION_CHARS),
+        function: if is_resolved(&line.function) {
+            abridged(&line.function, FUNCTION_CHARS)
+        } else {
+            format!("{:#x}", code.address)
         },
         file: if line.file.is_empty() { code.image.clone() } else { line.file.clone() },
         line: line.line,

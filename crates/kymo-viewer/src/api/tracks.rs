@@ -47,16 +47,18 @@ pub(super) fn tracks(session: &Session) -> Json<Vec<TrackInfo>> {
     Json(track_infos(trace.catalog(), &Identities::new(trace.catalog()), &session.overview(&trace)))
 }
 
-/// By process, kind and thread id, which mostly puts the main thread first. An extra lane is part of its track.
+/// By process, kind and thread id, which mostly puts the main thread first; but those with zones come before those that
+/// were only sampled. An extra lane is part of its track.
 pub(super) fn track_infos(catalog: &Catalog, identities: &Identities<'_>, overview: &Overview) -> Vec<TrackInfo> {
     let place_of = |id: TrackId| {
         let owner = catalog.tracks[id].lane_of.unwrap_or(id);
         let Track { pid, kind, tid, .. } = catalog.tracks[owner];
-        (pid, rank(kind), tid, owner)
+        let has_no_zones = overview.tracks.get(owner.0 as usize).is_none_or(|summary| summary.zones == 0);
+        (pid, has_no_zones, rank(kind), tid, owner)
     };
     let mut infos = BTreeMap::new();
     for summary in &overview.tracks {
-        let info = infos.entry(place_of(summary.id)).or_insert_with_key(|&(pid, _, _, id)| TrackInfo {
+        let info = infos.entry(place_of(summary.id)).or_insert_with_key(|&(pid, .., id)| TrackInfo {
             id: id.0,
             name: catalog.tracks[id].name.clone(),
             detail: with_process(identities, pid, &describe(&catalog.tracks[id])),

@@ -4,20 +4,22 @@ import { expect, inject, onTestFinished, test } from "vitest";
 import { serve } from "./kymo.js";
 import { open, tracePath } from "./viewer.js";
 
-/** It gives no row until it has made 10¹¹ comparisons. */
-const ENDLESS = "SELECT count(*) FROM zones a, zones b, zones c WHERE a.id + b.id * c.id = -1";
+const ENDLESS = "WITH RECURSIVE t AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM t) SELECT count(*) FROM t";
 const MOST_HELD = 4;
 
 async function openPanel(trace) {
   const viewer = await open(trace, "panel=sql");
   const { page } = viewer;
-  const editor = page.getByLabel("SQL query");
+  const write = async (sql) => {
+    await page.getByLabel("SQL query").press("ControlOrMeta+a");
+    await page.keyboard.insertText(sql);
+  };
   return {
     viewer,
     page,
-    editor,
+    write,
     async run(sql) {
-      await editor.fill(sql);
+      await write(sql);
       await page.keyboard.press("Control+Enter");
     },
     rows: () => expect.poll(() => viewer.read(".results tbody")),
@@ -73,7 +75,7 @@ test("the editor loads on demand, and completes tables, columns and functions", 
     "SELECT frame_a": "frame_at",
   };
   for (const [typed, word] of Object.entries({ ...completions, "FROM frames f WHERE f.num": "number" })) {
-    await editor.fill("");
+    await editor.press("ControlOrMeta+a");
     await editor.pressSequentially(typed);
     await page.getByRole("option", { name: word }).first().click();
     await expect.poll(() => editor.innerText()).toBe(typed.replace(/\w+$/, word));
@@ -82,11 +84,11 @@ test("the editor loads on demand, and completes tables, columns and functions", 
 });
 
 test("results come in pages, with exact integers and with nanoseconds as times", async () => {
-  const { viewer, page, editor, run, rows } = await openPanel("game");
+  const { viewer, page, write, run, rows } = await openPanel("game");
   await run("SELECT 9007199254740993 AS big, start_ns, dur_ns, NULL AS nothing FROM zones WHERE name = 'decode'");
   await rows().toBe("9007199254740993 10.010 000 000 s 15.0 ms NULL");
 
-  await editor.fill("SELECT number FROM frames WHERE number < 200 ORDER BY number");
+  await write("SELECT DISTINCT number FROM frames WHERE number < 200 ORDER BY number");
   await page.getByRole("button", { name: "Run" }).click();
   await rows().toMatch(/^0 1 .* 99$/);
   await page.getByRole("button", { name: "Next" }).click();

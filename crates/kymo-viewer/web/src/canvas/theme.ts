@@ -14,7 +14,8 @@ const COLOURS = [
   "danger",
   "bar",
   "quiet",
-  "onWarning",
+  "wait",
+  "waitText",
   "zoneText",
 ] as const;
 

@@ -6,7 +6,7 @@ import { counted, formatCount, formatExact, formatFileSize } from "../format";
 import { type Fact, Facts, factsOf } from "../shell/Facts";
 import { Stack } from "../shell/Stack";
 import { reveal } from "../state/navigation";
-import { revision, status, traceSpan, tracks } from "../state/trace";
+import { revision, status, timeOfCrash, traceSpan, tracks } from "../state/trace";
 
 export const TRACE_PANEL = "trace";
 
@@ -38,13 +38,13 @@ function Anomaly({ anomaly }: { anomaly: AnomalyInfo }) {
 }
 
 function Crash({ crash, track }: { crash: CrashInfo; track: TrackInfo }) {
-  const time = BigInt(crash.time);
+  const time = timeOfCrash(crash);
   return (
     <div class="crash">
       <div class="heading">
         <h2>Crash</h2>
         <button type="button" class="link" onClick={() => reveal({ start: time, end: time }, track.id)}>
-          {`at ${formatExact(time)} on ${track.name}`}
+          {`at ${time === BigInt(crash.time) ? formatExact(time) : "the end"} on ${track.name}`}
         </button>
       </div>
       <div class="error">

@@ -3,7 +3,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import { api } from "../api/client";
 import { latestOnly } from "../api/latest";
-import type { Status, TrackInfo } from "../api/types";
+import type { CrashInfo, Status, TrackInfo } from "../api/types";
 import { parseSpan, type Span } from "../time/span";
 
 const LIVE_POLL_MS = 100;
@@ -37,4 +37,10 @@ export function watchTrace(): void {
       setTimeout(poll, live.value ? LIVE_POLL_MS : IDLE_POLL_MS);
     });
   poll();
+}
+
+/** Where a crash is shown. Its own time may lie outside the trace, and then the end is the likeliest place. */
+export function timeOfCrash(crash: CrashInfo): bigint {
+  const [time, { start, end }] = [BigInt(crash.time), traceSpan.value];
+  return start <= time && time <= end ? time : end;
 }

@@ -2,13 +2,14 @@ import type { CrashInfo } from "../../api/types";
 import type { Brush } from "../../canvas/brush";
 import { formatExact } from "../../format";
 import type { Projection } from "../../pictures/projection";
+import { timeOfCrash } from "../../state/trace";
 import type { Finding, Probe } from "../row";
 
 const FLAG = { width: 38, height: 14 };
 const REACH_PX = 3;
 
-function xOf({ time }: CrashInfo, { x, picture }: Projection): number {
-  return x(Number(BigInt(time) - picture.span.start));
+function xOf(crash: CrashInfo, { x, picture }: Projection): number {
+  return x(Number(timeOfCrash(crash) - picture.span.start));
 }
 
 /** A line down the track. Its flag points back in time, since little follows a crash. */
@@ -27,5 +28,7 @@ export function inspectCrash({ projection, x, y }: Probe, crashes: CrashInfo[]):
   });
   if (!crash) return;
   const { time, reason, stack } = crash;
-  return { tip: { title: "Crash", facts: [["Time", formatExact(BigInt(time))]], text: reason, stack } };
+  const note =
+    timeOfCrash(crash) === BigInt(time) ? undefined : "That time is outside the trace, so it is drawn at the end.";
+  return { tip: { title: "Crash", facts: [["Time", formatExact(BigInt(time))]], text: reason, stack, note } };
 }

@@ -13,7 +13,7 @@ const paintHolds = boxPainter(
 );
 const paintWaits = boxPainter(
   BOX_HEIGHT,
-  (_, theme) => ({ fill: theme.warning, text: theme.onWarning }),
+  (_, theme) => ({ fill: theme.wait, text: theme.waitText }),
   (look) => `waits for ${look.name}`,
 );
 

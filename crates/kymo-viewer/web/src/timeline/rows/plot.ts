@@ -43,6 +43,8 @@ export function plotRow(plot: PlotInfo): Row {
       if (cells.some((cell) => cell.count > 1)) {
         brush.fill(through([...highs, ...pointsOf(LEAST).reverse()]), colour, 0.4);
       }
+      // Points that all share a pixel make no line and no band.
+      if (last[0] - first[0] < 1) brush.stroke(through([...highs, ...pointsOf(LEAST)]), colour);
       brush.stroke(through(highs), colour);
       if (highs.length * DOT_SPACING_PX > brush.width) return;
       forEachShown(projection, cells, (cell, x) => {
