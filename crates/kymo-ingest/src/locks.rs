@@ -117,7 +117,8 @@ impl Locks {
     #[inline(always)]
     pub fn wait(&mut self, request: Request, writer: &mut Writer, anomalies: &mut Anomalies) {
         if !self.try_alone(request, None) {
-            self.wait_among_others(request, writer, anomalies);
+            // In parts, or the request is put together in memory first, and copying it from there stalls.
+            self.wait_among_others(request.lock, request.track, request.time, request.access, writer, anomalies);
         }
     }
 
@@ -129,7 +130,7 @@ impl Locks {
         {
             *obtained = Some(time.max(asked.time));
         } else if !self.try_alone(request, Some(time)) {
-            self.obtain_among_others(request, writer, anomalies);
+            self.obtain_among_others(lock, track, time, access, writer, anomalies);
         }
     }
 
@@ -156,7 +157,10 @@ impl Locks {
 
     fn wait_among_others(
         &mut self,
-        Request { lock, track, time, access }: Request,
+        lock: LockId,
+        track: TrackId,
+        time: Time,
+        access: Access,
         writer: &mut Writer,
         anomalies: &mut Anomalies,
     ) {
@@ -176,7 +180,10 @@ impl Locks {
 
     fn obtain_among_others(
         &mut self,
-        Request { lock, track, time, access }: Request,
+        lock: LockId,
+        track: TrackId,
+        time: Time,
+        access: Access,
         writer: &mut Writer,
         anomalies: &mut Anomalies,
     ) {

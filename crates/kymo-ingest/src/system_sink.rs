@@ -74,19 +74,19 @@ impl SystemSink for Ingest {
         self.writer.define(Definition::Lock(id, lock));
     }
 
-    #[inline]
+    #[inline(always)]
     fn lock_wait(&mut self, lock: LockId, track: TrackId, time: Time, access: Access) {
         let request = self.request(lock, track, time, access);
         self.locks.wait(request, &mut self.writer, &mut self.anomalies);
     }
 
-    #[inline]
+    #[inline(always)]
     fn lock_obtain(&mut self, lock: LockId, track: TrackId, time: Time, access: Access) {
         let request = self.request(lock, track, time, access);
         self.locks.obtain(request, &mut self.writer, &mut self.anomalies);
     }
 
-    #[inline]
+    #[inline(always)]
     fn lock_release(&mut self, lock: LockId, track: Option<TrackId>, time: Time, access: Access) {
         let time = self.in_range(time, track);
         if !self.locks.release(lock, track, time, access, &mut self.writer) {
@@ -110,13 +110,13 @@ impl SystemSink for Ingest {
         pool
     }
 
-    #[inline]
+    #[inline(always)]
     fn allocate(&mut self, pool: PoolId, address: u64, size: u64, call: MemoryCall) {
         let call = self.memory_call(call);
         self.heaps[pool.0 as usize].allocate(address, size, call, &mut self.writer, &mut self.anomalies);
     }
 
-    #[inline]
+    #[inline(always)]
     fn free(&mut self, pool: PoolId, address: u64, call: MemoryCall) {
         let call = self.memory_call(call);
         self.heaps[pool.0 as usize].free(address, call, &mut self.writer, &mut self.anomalies);

@@ -7,6 +7,7 @@ mod system;
 
 use kymo_model::{Colour, NameId, Note, Severity, Sink, SiteId, StackId, TrackId, Value};
 
+use self::serial::SerialTags;
 use super::embedded::Embedded;
 use super::event::{Event, Fields, Kind, Layout, Location, Queue};
 use super::facts::{Facts, place_cpu};
@@ -33,6 +34,7 @@ const ENTRY_BYTES: usize = 64;
 pub(super) struct Session {
     layouts: Vec<Layout>,
     short_tags: Option<ShortTags>,
+    serial_tags: SerialTags,
     message_levels: bool,
     mixes_samples: bool,
 
@@ -65,8 +67,10 @@ pub(super) struct Session {
 impl Session {
     pub fn new(protocol: &Protocol, welcome: &Welcome, setup: Setup, sink: &mut impl Sink) -> Session {
         let (dialect, pid) = (protocol.dialect(), setup.pid);
+        let layouts: Vec<Layout> = dialect.events.iter().map(|&(_, layout)| layout).collect();
         Session {
-            layouts: dialect.events.iter().map(|&(_, layout)| layout).collect(),
+            serial_tags: SerialTags::of(&layouts),
+            layouts,
             short_tags: ShortTags::of(&dialect),
             message_levels: dialect.message_levels,
             mixes_samples: welcome.mixes_samples,
@@ -216,10 +220,8 @@ impl Session {
                 self.tracks.current.fiber = None;
             }
 
-            Kind::LockWait(_) | Kind::LockObtain(_) | Kind::LockRelease(_) => {
-                _ = self.handle_serial(kind, fields, sink)
-            }
-            Kind::Allocate { .. } | Kind::Free { .. } | Kind::PoolName => _ = self.handle_serial(kind, fields, sink),
+            Kind::LockWait(_) | Kind::LockObtain(_) | Kind::LockRelease(_) => self.handle_serial(kind, fields, sink),
+            Kind::Allocate { .. } | Kind::Free { .. } | Kind::PoolName => self.handle_serial(kind, fields, sink),
             Kind::LockMade => {
                 let (number, _time) = (fields.u32(), fields.i64());
                 self.locks.declare(number, self.sites.at(fields.u64(), &mut self.queries, sink));
