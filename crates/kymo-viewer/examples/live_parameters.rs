@@ -1,5 +1,5 @@
-//! Stands in for a recorder in the browser tests: it serves a live trace with a parameter of each kind, at the path that
-//! is named on the command line, and puts each change in the trace. A trigger ends the recording.
+//! Stands in for a recorder in the browser tests: it serves a live trace with a parameter of each kind, at the path
+//! that is named on the command line, and puts each change in the trace. A trigger ends the recording.
 
 use std::error::Error;
 use std::path::PathBuf;

@@ -49,8 +49,8 @@ impl Viewer {
         Ok(Viewer { listener, session: Session::new(reader), token, url })
     }
 
-    /// Lets the user change the program's parameters while the trace is live. Each change is sent to `changes`. The page
-    /// shows the values in the trace, so the recorder should state the new one there once it has passed it on.
+    /// Lets the user change the program's parameters while the trace is live. Each change is sent to `changes`. The
+    /// page shows the values in the trace, so the recorder should state the new one there once it has passed it on.
     pub fn with_parameters(mut self, changes: Sender<(ParameterKey, i32)>) -> Viewer {
         self.session.parameter_changes = Some(changes);
         self
