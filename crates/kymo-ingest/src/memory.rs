@@ -171,14 +171,14 @@ impl Heap {
             anomalies.add(AnomalyKind::ClockWentBack, "allocations", 1, Some(call.track), Some(call.time));
             call.time = slot.time;
         }
-        let allocation = slot.allocation(self.pool, Some(call));
         if slot.size & YOUNG != 0 {
-            writer.push(allocation);
+            writer.push(slot.allocation(self.pool, Some(call)));
         } else {
-            writer.push(LongAllocation(allocation));
+            writer.push(LongAllocation(slot.allocation(self.pool, Some(call))));
         }
+        let size = slot.size & !YOUNG;
         (slot.address, slot.size) = (std::mem::replace(&mut self.first_free, index.into()), 0);
-        self.usage.set(call.time, self.usage.bytes.saturating_sub(allocation.size), writer);
+        self.usage.set(call.time, self.usage.bytes.saturating_sub(size), writer);
     }
 
     /// Stores the live allocations that the file does not have yet.

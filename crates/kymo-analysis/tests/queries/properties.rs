@@ -6,6 +6,8 @@ use kymo_model::*;
 use kymo_store::{Reader, Row, TraceState, Writer};
 use kymo_testkit::{Loaded, LoadedZone, Scratch};
 use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 
 use crate::model::{Model, PLOTS, TRACKS, program, run, settled, tiny};
 
@@ -178,6 +180,19 @@ fn probes() -> impl Strategy<Value = Vec<Probe>> {
 
 fn origin() -> impl Strategy<Value = Time> {
     prop_oneof![Just(0), Just(-50_000), Just(1_670_000_000_000_000_000)]
+}
+
+/// A random program with tiny pages, so it has every level of index and summary. Never remake it.
+#[test]
+fn a_trace_in_format_1_has_its_rows_and_its_summaries_agree_with_them() {
+    let loaded = Loaded::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/random-format-1.kymo").as_ref());
+    let total: Time = loaded.zones.iter().map(|zone| zone.end - zone.start).sum();
+    assert_eq!(
+        (loaded.zones.len(), total, loaded.points.len(), loaded.messages.len(), loaded.frames.len()),
+        (247, 460369268, 55, 30, 23)
+    );
+    check_queries(&loaded, &probes().new_tree(&mut TestRunner::deterministic()).unwrap().current());
+    assert!(loaded.trace.anomalies().iter().all(|anomaly| anomaly.kind != "damaged_block"));
 }
 
 proptest! {

@@ -117,6 +117,11 @@ fn every_file_holds_what_tracy_finds_in_it() {
 }
 
 #[test]
+fn a_copy_in_format_1_holds_the_same() {
+    check(&Loaded::open(&fixture("everything-format-1.kymo")), &fixture("everything-v0.14.0.tracy"));
+}
+
+#[test]
 fn a_gzipped_file_holds_the_same() {
     let name = "everything-v0.14.0.tracy";
     let bytes = fixture_bytes(name);
