@@ -44,6 +44,8 @@ pub(crate) fn site([name, function, file]: [String; 3], line: u32, rgb: u32) -> 
 /// One frame of a stack. Where the client knows no file, it gives a word in brackets.
 pub(crate) fn source_line(function: &[u8], file: &[u8], line: u32) -> SourceLine {
     let is_file = !matches!(file, b"[unknown]" | b"<kernel>" | b"[error]");
+    // A symbolizer that fails still gives a name, such as `[unknown] + 4096`.
+    let function = if function.starts_with(b"[unknown]") { b"" } else { function };
     SourceLine { function: lossy(function), file: if is_file { lossy(file) } else { String::new() }, line }
 }
 

@@ -90,6 +90,8 @@ impl Header {
             let (track, stack) = (names.threads.track(tid, sink), names.stacks.id(stack, sink));
             let reason = crash_reason(names.strings.bytes(Text::Literal(report)));
             self.ending = Some(Ending::Crashed(reason.clone()));
+            // A client built with fibers writes a thread id over half of the time.
+            let time = if (0..=self.last_time).contains(&time) { time } else { self.last_time };
             sink.crash(Crash { track, time, reason, stack });
         }
     }

@@ -1,5 +1,6 @@
 //! Runs a query on the engine's own threads, while the caller waits and watches for a cancellation.
 
+mod interrupt;
 mod memory;
 mod rows;
 mod session;
@@ -58,7 +59,7 @@ impl Engine {
         let folder = SpillFolder::create();
         let start = |joins| {
             let spill_folder = folder.as_ref().map(|folder| folder.0.clone());
-            let settings = Settings { memory_limit: self.memory_limit, spill_folder, joins };
+            let settings = Settings { memory_limit: self.memory_limit, spill_folder, joins, cancel: cancel.clone() };
             let task = wait::spawn(start(Arc::clone(&self.inputs), settings, sql.to_owned()));
             cancel.wait(task)?.map_err(failed_task).flatten().map_err(SqlError::of_engine)
         };

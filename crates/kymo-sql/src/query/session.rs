@@ -4,18 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use datafusion::catalog::{CatalogProvider, MemoryCatalogProvider, MemorySchemaProvider, SchemaProvider};
-use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder, SessionStateDefaults as Defaults};
-use datafusion::physical_optimizer::PhysicalOptimizerRule;
-use datafusion::physical_plan::ExecutionPlan;
-use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::prelude::SessionConfig;
 
+use super::Cancel;
+use super::interrupt::InterruptibleJoins;
 use super::memory::Pool;
 use crate::functions::{self, Relations};
 use crate::input::Inputs;
@@ -33,34 +31,13 @@ pub struct Settings {
     /// A query that needs no spilling runs without one.
     pub spill_folder: Option<PathBuf>,
     pub joins: Joins,
+    pub cancel: Cancel,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Joins {
     Hash,
     SortMerge,
-}
-
-/// The engine stops a cancelled query only where it reads, but a join can give rows for hours without reading any.
-#[derive(Debug)]
-struct InterruptibleJoins;
-
-impl PhysicalOptimizerRule for InterruptibleJoins {
-    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
-        let wrap = |step: Arc<dyn ExecutionPlan>| match step.name().ends_with("JoinExec") {
-            true => Ok(Transformed::yes(Arc::new(CooperativeExec::new(step)) as Arc<dyn ExecutionPlan>)),
-            false => Ok(Transformed::no(step)),
-        };
-        Ok(plan.transform_up(wrap)?.data)
-    }
-
-    fn name(&self) -> &str {
-        "interruptible_joins"
-    }
-
-    fn schema_check(&self) -> bool {
-        true
-    }
 }
 
 fn config(memory_limit: usize, joins: Joins) -> SessionConfig {
@@ -79,7 +56,7 @@ fn config(memory_limit: usize, joins: Joins) -> SessionConfig {
     config
 }
 
-pub fn new(inputs: &Inputs, Settings { memory_limit, spill_folder, joins }: Settings) -> Result<SessionState> {
+pub fn new(inputs: &Inputs, Settings { memory_limit, spill_folder, joins, cancel }: Settings) -> Result<SessionState> {
     let spilling = spill_folder.map(|folder| DiskManagerMode::Directories(vec![folder]));
     let runtime = RuntimeEnvBuilder::new()
         .with_memory_pool(Arc::new(Pool::new(memory_limit)))
@@ -100,7 +77,7 @@ pub fn new(inputs: &Inputs, Settings { memory_limit, spill_folder, joins }: Sett
         .with_aggregate_functions(Defaults::default_aggregate_functions())
         .with_window_functions(Defaults::default_window_functions())
         .with_table_function_list(Defaults::default_table_functions())
-        .with_physical_optimizer_rule(Arc::new(InterruptibleJoins))
+        .with_physical_optimizer_rule(Arc::new(InterruptibleJoins(cancel)))
         .build();
 
     let (catalog, schema) = (MemoryCatalogProvider::new(), MemorySchemaProvider::new());

@@ -53,15 +53,20 @@ impl Cancel {
         self.0.store(true, Ordering::Relaxed);
     }
 
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
     /// Uses no timer of the runtime's, which would not fire while all of its threads are busy.
     pub(super) fn wait<T>(&self, future: impl Future<Output = T>) -> Result<T, SqlError> {
         let (waker, mut future) = (Waker::from(Arc::new(Unpark(thread::current()))), pin!(future));
-        while !self.0.load(Ordering::Relaxed) {
+        loop {
+            // Checked after the poll, as a query that notices the cancelling itself ends with an error of its own.
             match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+                _ if self.is_cancelled() => return Err(SqlError::Cancelled),
                 Poll::Ready(value) => return Ok(value),
                 Poll::Pending => thread::park_timeout(CANCEL_CHECK),
             }
         }
-        Err(SqlError::Cancelled)
     }
 }

@@ -101,6 +101,22 @@ fn a_join_on_an_id_alone_is_warned_of_if_there_are_several_files() {
 }
 
 #[test]
+fn a_cancelled_join_that_rejects_every_pair_frees_its_threads() {
+    let engine = Engine::new(&[pairs(300_000)]);
+    for condition in ["a.id * b.id = -1", "a.depth = b.depth AND a.id * b.id = -1"].repeat(2) {
+        let (query, cancel) = (format!("SELECT count(*) FROM zones a JOIN zones b ON {condition}"), Cancel::default());
+        std::thread::scope(|scope| {
+            let running = scope.spawn(|| engine.query(&query, &cancel).map(drop));
+            std::thread::sleep(Duration::from_secs(1));
+            cancel.cancel();
+            assert!(matches!(running.join().unwrap(), Err(SqlError::Cancelled)));
+        });
+    }
+    // Were those to run on, they would leave a small machine no thread for this, for hours.
+    assert_eq!(run(&engine, "SELECT 1").unwrap(), ["1"]);
+}
+
+#[test]
 fn a_cancelled_query_stops_and_frees_its_threads() {
     let engine = Engine::new(&[pairs(2000)]);
     let endless = [

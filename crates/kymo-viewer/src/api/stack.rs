@@ -21,20 +21,15 @@ pub(super) struct StackLine {
     inlined: bool,
 }
 
-/// A symbolizer that fails may still give a name, such as `[unknown] + 4096`.
-fn is_resolved(function: &str) -> bool {
-    !function.is_empty() && !function.starts_with("[unknown]")
-}
-
 /// The functions that one instruction lies in, innermost first.
 pub(super) fn code_lines(code: &Code) -> Vec<StackLine> {
     let unresolved = [Default::default()];
     let lines = if code.lines.is_empty() { &unresolved[..] } else { &code.lines };
     let lines = lines.iter().enumerate().map(|(index, line)| StackLine {
-        function: if is_resolved(&line.function) {
-            abridged(&line.function, FUNCTION_CHARS)
-        } else {
+        function: if line.function.is_empty() {
             format!("{:#x}", code.address)
+        } else {
+            abridged(&line.function, FUNCTION_CHARS)
         },
         file: if line.file.is_empty() { code.image.clone() } else { line.file.clone() },
         line: line.line,
