@@ -16,6 +16,8 @@ const FLUSH_PERIOD: Duration = Duration::from_millis(250);
 const IDLE_PAUSE: Duration = Duration::from_millis(2);
 /// Ctrl-C reaches the command too, and what it does on its way out belongs in the trace.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(1);
+/// How long a process that the command left running, as a launcher does, has to show that it is instrumented.
+const LAUNCH_GRACE: Duration = Duration::from_secs(5);
 
 /// Sources that are ready to be recorded.
 pub struct Recording {
@@ -91,23 +93,24 @@ impl Recording {
     ) -> Result<Ending, CaptureError> {
         let started = Instant::now();
         let (mut flushed, mut interrupted_at) = (started, None);
-        let mut exit = None;
+        let (mut last_busy, mut end) = (started, None);
         loop {
             let activity = self.poll(ingest)?;
             if interrupted.load(Ordering::Relaxed) {
                 interrupted_at.get_or_insert_with(Instant::now);
             }
-            match (&activity, &exit) {
+            match (&activity, end.take()) {
                 (Activity::Ended(ending), _) => return Ok(ending.clone()),
-                // The command's end was seen before this poll, so the poll has missed nothing of it. A program that
-                // it left behind, as a launcher does, keeps the recording going.
+                // The end was seen before this poll, so the poll has missed nothing that came before it.
                 (Activity::Absent, Some(_)) if interrupted_at.is_some() => return Ok(Ending::Stopped),
-                (Activity::Absent, Some(ending)) => return Ok(Ending::clone(ending)),
+                (Activity::Absent, Some(ending)) => return Ok(ending),
                 (Activity::Busy, _) => {}
                 _ => std::thread::sleep(IDLE_PAUSE),
             }
-            if activity == Activity::Absent {
-                exit = self.program.as_mut().and_then(Program::ending);
+            match self.program.as_mut().filter(|_| activity == Activity::Absent).map(|it| (it.ending(), it)) {
+                Some((Some(_), program)) if program.has_family() && last_busy.elapsed() < LAUNCH_GRACE => {}
+                Some((Some(ending), _)) => end = Some(ending),
+                _ => last_busy = Instant::now(),
             }
             let grace = if self.program.is_some() { INTERRUPT_GRACE } else { Duration::ZERO };
             if interrupted_at.is_some_and(|at| at.elapsed() >= grace) || limit.is_some_and(|l| started.elapsed() >= l) {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, bail};
-use kymo_model::Span;
+use anyhow::{Context, bail, ensure};
+use kymo_model::{Span, Time};
 use kymo_store::{Trace, Tuning, Writer};
 
 use crate::output::Output;
@@ -40,6 +40,18 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// A range that misses everything is a slip, and with `--force` it would put nothing in place of something.
+fn ensure_any_in<'a>(span: Span, placed: impl Iterator<Item = (&'a Trace, Time)>) -> anyhow::Result<()> {
+    let spans = placed.filter(|(trace, _)| !trace.span().is_empty()).map(|(trace, offset)| trace.span().moved(offset));
+    let whole = spans.fold(Span::EMPTY, Span::union);
+    let [start, end] = [whole.start, whole.end].map(|time| units::exact_time(time.into()));
+    ensure!(
+        whole.is_empty() || whole.overlaps(span),
+        "nothing lies in that range: the events run from {start} to {end}"
+    );
+    Ok(())
+}
+
 fn write_trace(args: &Args, traces: &[Arc<Trace>], span: Span) -> anyhow::Result<()> {
     let offsets = kymo_store::clock_offsets(traces).unwrap_or_else(|| {
         if traces.len() > 1 {
@@ -48,12 +60,7 @@ fn write_trace(args: &Args, traces: &[Arc<Trace>], span: Span) -> anyhow::Result
         vec![0; traces.len()]
     });
     let placed: Vec<_> = traces.iter().cloned().zip(offsets).collect();
-    let spans = placed.iter().filter(|(trace, _)| !trace.span().is_empty());
-    let whole = spans.map(|(trace, offset)| trace.span().moved(*offset)).fold(Span::EMPTY, Span::union);
-    if !whole.is_empty() && !whole.overlaps(span) {
-        let [start, end] = [whole.start, whole.end].map(|time| units::exact_time(time.into()));
-        bail!("nothing lies in that range: the events run from {start} to {end}");
-    }
+    ensure_any_in(span, placed.iter().map(|(trace, offset)| (&**trace, *offset)))?;
     let tuning = Tuning { background: true, ..Tuning::default() };
     let (output, mut writer) = Output::create(&args.output, args.force, |draft| Writer::create(draft, tuning))?;
     kymo_store::copy(&placed, span, &mut writer);
@@ -63,6 +70,7 @@ fn write_trace(args: &Args, traces: &[Arc<Trace>], span: Span) -> anyhow::Result
 
 #[cfg(feature = "sql")]
 fn write_parquet(args: &Args, traces: &[Arc<Trace>], span: Span) -> anyhow::Result<()> {
+    ensure_any_in(span, traces.iter().map(|trace| (&**trace, 0)))?;
     match kymo_sql::write_parquet(traces, &args.output, span, args.force) {
         Err(error @ kymo_sql::SqlError::AlreadyThere { .. }) => bail!("{error}: give --force to replace it"),
         outcome => Ok(outcome?),

@@ -4,13 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use kymo_analysis::Overview;
+use kymo_model::{FrameSet, Plot};
 use kymo_store::{Trace, TraceState};
 
 use crate::input;
 use crate::report::{Column, Datum, Format, FormatOption, Report, json};
-
-/// Checking a file up to this size takes no time to speak of.
-const ALWAYS_VERIFIED_BYTES: u64 = 256 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +43,8 @@ fn summary<'a>(trace: &'a Trace, overview: &Overview) -> Facts<'a> {
     };
     vec![
         ("file", Datum::Text(trace.path().to_string_lossy())),
-        ("bytes", count(trace.file_bytes())),
+        // An imported trace is read from a copy, of another size.
+        ("bytes", count(trace.path().metadata().map_or(trace.file_bytes(), |file| file.len()))),
         ("state", Datum::Text(state.into())),
         ("ending", catalog.ending.as_ref().map_or(Datum::Null, |ending| Datum::Text(ending.to_string().into()))),
         ("origin_unix", catalog.origin_unix_ns.map_or(Datum::Null, |origin| Datum::Time(origin.into()))),
@@ -84,13 +83,24 @@ fn sections<'a>(trace: &'a Trace, overview: &Overview) -> [Section<'a>; 6] {
         ]
     });
     let frame_sets = overview.frame_sets.iter().map(|set| {
-        let name = Datum::from(&catalog.frame_sets[set.id].name);
-        vec![("name", name), ("frames", count(set.frames)), ("longest", Datum::Duration(set.longest))]
+        let FrameSet { name, pid } = &catalog.frame_sets[set.id];
+        vec![
+            ("name", name.into()),
+            ("pid", count(*pid)),
+            ("frames", count(set.frames)),
+            ("longest", Datum::Duration(set.longest)),
+        ]
     });
     let plots = overview.plots.iter().map(|plot| {
         let value = |value| if plot.points == 0 { Datum::Null } else { Datum::Float(value) };
-        let name = Datum::from(&catalog.plots[plot.id].name);
-        vec![("name", name), ("points", count(plot.points)), ("min", value(plot.min)), ("max", value(plot.max))]
+        let Plot { name, pid, .. } = &catalog.plots[plot.id];
+        vec![
+            ("name", name.into()),
+            ("pid", count(*pid)),
+            ("points", count(plot.points)),
+            ("min", value(plot.min)),
+            ("max", value(plot.max)),
+        ]
     });
     let anomalies = trace.anomalies().into_iter().map(|anomaly| {
         vec![
@@ -176,7 +186,7 @@ fn print_tables(format: Format, summary: Facts<'_>, sections: [Section<'_>; 6]) 
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let trace = input::trace(&args.file)?;
-    if args.verify || trace.file_bytes() <= ALWAYS_VERIFIED_BYTES {
+    if args.verify || trace.is_quick_to_verify() {
         trace.verify();
     }
     let overview = kymo_analysis::overview(&trace);

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use kymo_store::{Reader, TraceState};
 
 /// A file in the making. Unless it is [kept](Output::keep), it is removed and an old one stays as it was.
 pub struct Output {
@@ -23,6 +24,9 @@ impl Output {
             Err(_) => (path.to_owned(), path.to_owned()),
             Ok(old) if !old.is_file() => bail!("{} exists, and is not a regular file", path.display()),
             Ok(_) if !force => bail!("{} exists: give --force to replace it", path.display()),
+            Ok(_) if Reader::open(path).is_ok_and(|old| old.trace().state() == TraceState::Live) => {
+                bail!("{} is still being recorded", path.display())
+            }
             Ok(_) => {
                 let path = path.canonicalize()?;
                 let draft = path.with_added_extension(format!("{}.part", std::process::id()));

@@ -179,6 +179,12 @@ fn tell_summary(path: &Path, ending: &Ending, Summary { totals, anomalies }: &Su
 
 /// Records to `path`, and returns the status to exit with. With a view, it then goes on serving until Ctrl-C.
 pub fn record(target: Target, path: &Path, options: &Options, with_view: bool) -> anyhow::Result<ExitCode> {
+    if options.viewer.port.is_some() && !with_view {
+        anyhow::bail!("--port is the viewer's, and none is being served; a Tracy program's port goes in --connect");
+    }
+    if path.extension().is_some_and(|extension| extension == "tracy" || extension == "parquet") {
+        tell(format_args!("warning: {} will be a .kymo trace, whatever its name", path.display()));
+    }
     let interrupted = catch_interrupts()?;
     // A second thread keeps up with a busier program, but must not take a core that the program needs.
     let tuning = Tuning {
@@ -207,7 +213,13 @@ pub fn record(target: Target, path: &Path, options: &Options, with_view: bool) -
     if let Some(mut program) = program {
         let was_stopped = ending == Ending::Stopped;
         let was_terminated = was_stopped && program.terminate();
+        if !program.ends_within(Duration::from_secs(1)) {
+            tell(format_args!("waiting for the command to end; Ctrl-C twice leaves it running"));
+        }
         status = program.wait()?;
+        if program.has_family() && !was_stopped {
+            tell(format_args!("warning: processes that the command started are still running, and are not recorded"));
+        }
         if was_terminated || (was_stopped && [128 + SIGINT, 128 + SIGTERM].contains(&status)) {
             status = 0;
         }

@@ -14,7 +14,7 @@ const COLUMNS: [&str; 10] =
 /// What `total_perc` is a share of: from time 0 to the last event, which need not be one that a trace keeps.
 fn whole_span(trace: &Trace) -> Span {
     let last_time = trace.catalog().properties.get(TRACY_LAST_TIME_PROPERTY).and_then(|time| time.parse().ok());
-    Span::new(0, last_time.unwrap_or(trace.span().end))
+    Span::new(0, last_time.unwrap_or(0).max(trace.span().end))
 }
 
 /// The sample standard deviation, about a mean that has been rounded down.

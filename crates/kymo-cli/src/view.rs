@@ -28,7 +28,7 @@ pub struct Args {
 pub struct Options {
     /// Serve the viewer on this port of 127.0.0.1 [default: any free one]
     #[arg(long, value_name = "N")]
-    port: Option<u16>,
+    pub port: Option<u16>,
     /// Print the viewer's URL without opening a browser
     #[arg(long)]
     no_open: bool,

@@ -98,3 +98,15 @@ fn traces_without_an_origin_merge_from_time_0_with_a_warning() {
     assert!(ran.status == 0 && ran.err.contains("each starts from time 0"), "{}", ran.err);
     assert_eq!(["a main", "b main"].map(|name| Loaded::open(&merged.path).zone(name).start), [0, 0]);
 }
+
+#[cfg(feature = "sql")]
+#[test]
+fn a_data_set_keeps_a_trace_unless_forced_and_never_trades_it_for_nothing() {
+    let trace = program("a", None);
+    let data_set = Scratch { path: trace.folder.path().join("runs.parquet"), ..Scratch::default() };
+    assert_eq!(convert(&[&trace], &data_set, &[]).status, 0);
+    assert!(data_set.path.join("allocations").is_dir());
+    assert!(convert(&[&trace], &data_set, &[]).err.contains("give --force"));
+    assert!(convert(&[&trace], &data_set, &["--force", "--from", "1s"]).err.contains("nothing lies in that range"));
+    assert_eq!(convert(&[&trace], &data_set, &["--force"]).status, 0);
+}

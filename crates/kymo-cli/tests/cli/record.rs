@@ -65,6 +65,14 @@ fn the_commands_status_is_passed_on_and_the_file_says_how_it_ended() {
 }
 
 #[test]
+fn a_program_that_a_launcher_leaves_behind_is_recorded() {
+    let scratch = Scratch::default();
+    let ran = Ran::of(&mut shell(&scratch, "kymo record -- sh -c '(sleep 0.3; sh game 0.1) &'"));
+    assert!(ran.status == 0 && !ran.err.contains("warning"), "{}", ran.err);
+    assert!(!Loaded::open(&scratch.path).zones_named("update").is_empty());
+}
+
+#[test]
 fn an_old_trace_is_replaced_only_with_force_and_only_once_recording_starts() {
     let scratch = Scratch::default();
     fs::write(&scratch.path, "old").unwrap();
@@ -84,6 +92,9 @@ fn a_time_limit_or_an_interrupt_ends_the_recording_and_the_command() {
     assert_eq!(Ran::of(&mut shell(&limited, "kymo record --seconds 0.3 -- sh game 600")).status, 0);
     let mut recorder = recording(&interrupted, "exec kymo record -- sh game 600");
     assert_eq!(Reader::open(&interrupted.path).unwrap().trace().state(), TraceState::Live);
+    assert!(
+        Ran::of(&mut shell(&interrupted, "kymo record -f -o trace.kymo -- true")).err.contains("still being recorded")
+    );
     signal(&recorder, "INT");
     assert!(recorder.wait().unwrap().success());
     for trace in [limited, interrupted].map(|scratch| Reader::open(&scratch.path).unwrap().trace()) {

@@ -8,7 +8,7 @@ use datafusion::arrow::datatypes::{DataType, Int64Type};
 use datafusion::common::plan_err;
 use datafusion::error::Result;
 use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility};
-use kymo_model::{Frame, FrameSet, Span, Time};
+use kymo_model::{Frame, FrameSet, FrameSetId, Span, Time};
 use kymo_store::{Entry, Selection, Table, Trace};
 
 use crate::input::Inputs;
@@ -36,10 +36,9 @@ impl Hash for FrameAt {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
-/// Sets `numbers[row]` for each time and row, reading only the pages of frames that hold one of the times.
-fn look_up(trace: &Trace, set: &str, mut times: Vec<(Time, usize)>, numbers: &mut [Option<i64>]) {
-    let Some((set, _)) = trace.catalog().frame_sets.iter().find(|(_, it)| it.name == set) else { return };
-    times.sort_unstable();
+/// Sets `numbers[row]` for each time and row that a frame holds, reading only the pages of such frames.
+/// The times must be sorted.
+fn look_up(trace: &Trace, set: FrameSetId, times: &[(Time, usize)], numbers: &mut [Option<i64>]) {
     let from = |start: Time| &times[times.partition_point(|&(time, _)| time < start)..];
     let is_needed = |entry: &Entry| from(entry.span().start).first().is_some_and(|&(time, _)| time <= entry.span().end);
     let selection = Selection { span: Span::ALL, keys: [set].into_iter().collect() };
@@ -50,7 +49,7 @@ fn look_up(trace: &Trace, set: &str, mut times: Vec<(Time, usize)>, numbers: &mu
         for frame in frames.iter().filter(|frame| frame.set == set) {
             while let Some(&(time, row)) = rest.next_if(|&&(time, _)| time < frame.end) {
                 if time >= frame.start {
-                    numbers[row] = Some(frame.number as i64);
+                    numbers[row].get_or_insert(frame.number as i64);
                 }
             }
         }
@@ -97,8 +96,12 @@ impl ScalarUDFImpl for FrameAt {
         for rows in rows.chunk_by(|a, b| series(a) == series(b)) {
             let (trace, set) = series(&rows[0]);
             if let Some(input) = self.inputs.iter().find(|input| trace.is_none_or(|trace| trace == input.name)) {
-                let times = rows.iter().map(|&row| (times.value(row), row)).collect();
-                look_up(&input.trace, set.unwrap_or(FrameSet::DEFAULT), times, &mut numbers);
+                let mut times: Vec<_> = rows.iter().map(|&row| (times.value(row), row)).collect();
+                times.sort_unstable();
+                let sets = input.trace.catalog().frame_sets.iter();
+                for (set, _) in sets.filter(|(_, it)| it.name == set.unwrap_or(FrameSet::DEFAULT)) {
+                    look_up(&input.trace, set, &times, &mut numbers);
+                }
             }
         }
         Ok(ColumnarValue::Array(Arc::new(Int64Array::from(numbers))))

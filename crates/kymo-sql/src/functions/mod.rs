@@ -37,7 +37,7 @@ pub const DESCRIBED: [(FunctionKind, &str, &str); 8] = [
         FunctionKind::Scalar,
         "frame_at([trace,] time_ns [, set])",
         "The `number` of the frame that a time falls in, or NULL. `set` is the name of a frame set, by default `frame`; \
-         if several processes have one of that name, the first is taken. With several files, `trace` is required.",
+         if several processes have such a frame at that time, the first is taken. With several files, `trace` is required.",
     ),
     (
         FunctionKind::Table,

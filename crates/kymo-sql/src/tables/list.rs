@@ -132,7 +132,12 @@ fn gaps() -> Table {
 #[rustfmt::skip]
 fn anomalies() -> Table {
     type C = Column<Vec<Anomaly>>;
-    let list = |trace: &Arc<Trace>| trace.anomalies();
+    let list = |trace: &Arc<Trace>| {
+        if trace.is_quick_to_verify() {
+            trace.verify();
+        }
+        trace.anomalies()
+    };
     Table::listed("anomalies", "One row a kind of thing that was dropped, repaired or guessed.", list, vec![
         C::text("kind", "Its name, such as `unfinished_zone`.", |anomaly, _, out| copy(&anomaly.kind, out)),
         C::int("count", "How often it happened.", |anomaly, _| anomaly.count),

@@ -6,8 +6,8 @@ use kymo_model::code::{Blob, BlobKind, Code, SourceLine};
 use kymo_model::rows::{Crash, FrameImage, Parameter, ParameterKey, ParameterKind};
 use kymo_model::system::*;
 use kymo_model::*;
-use kymo_store::Trace;
-use kymo_testkit::{record, site};
+use kymo_store::{Reader, Trace};
+use kymo_testkit::{Scratch, record, site};
 
 use crate::rows;
 
@@ -118,4 +118,27 @@ fn every_other_kind_of_event_has_its_row() {
     ] {
         assert_eq!(rows(&trace, sql), [row]);
     }
+}
+
+#[test]
+fn frame_at_finds_the_frames_of_each_process_in_turn() {
+    let loaded = record(|sink| {
+        for (pid, marks) in [(1, [0, 10, 20]), (2, [100, 110, 120])] {
+            let set = sink.frame_set(pid, FrameSet::DEFAULT);
+            marks.into_iter().for_each(|time| sink.frame_mark(set, time));
+        }
+    });
+    assert_eq!(rows(&loaded.trace, "SELECT frame_at(5), frame_at(50), frame_at(115)"), ["0|NULL|1"]);
+}
+
+#[test]
+fn the_anomalies_include_damage_that_no_query_has_met() {
+    let scratch = Scratch::with(|sink| {
+        let plot = sink.plot(1, "load");
+        sink.plot_point(plot, 0, 1.0);
+    });
+    let mut bytes = std::fs::read(&scratch.path).unwrap();
+    bytes[30] ^= 1;
+    std::fs::write(&scratch.path, bytes).unwrap();
+    assert_eq!(rows(&Reader::open(&scratch.path).unwrap().trace(), "SELECT kind FROM anomalies"), ["damaged_block"]);
 }

@@ -143,6 +143,11 @@ impl Trace {
         anomalies
     }
 
+    /// Whether [`verify`](Trace::verify) would take no time to speak of.
+    pub fn is_quick_to_verify(&self) -> bool {
+        self.file_bytes <= 256 << 20
+    }
+
     /// Checks every block's checksum, so that all damage shows among the anomalies.
     pub fn verify(&self) {
         self.file.blocks.scan(FILE_HEADER_BYTES..self.file_bytes, |block| {
