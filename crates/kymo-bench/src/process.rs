@@ -11,7 +11,7 @@ use anyhow::{Context, ensure};
 /// One of kymo's own programs.
 pub fn own(name: &str) -> anyhow::Result<PathBuf> {
     let path = std::env::current_exe()?.with_file_name(name);
-    ensure!(path.exists(), "{name} is not built: run `cargo build --release --workspace`");
+    ensure!(path.exists(), "{name} is not built: see docs/performance.md");
     Ok(path)
 }
 
