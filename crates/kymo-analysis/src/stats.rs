@@ -152,8 +152,7 @@ struct Worker {
 
 impl Worker {
     fn add(&mut self, trace: &Trace, source: &Entry, selection: &Selection, by: Option<NameId>) {
-        let serves = |stats: &Stats| self.measure.is_none_or(|measure| measure.agrees_with(stats));
-        if let Some(stats) = trace.read_stats(source).filter(serves) {
+        if let Some(stats) = trace.read_stats(source) {
             return self.tally.add_stats(stats);
         }
         for entry in trace.walk(vec![source.clone()], selection, |_| false) {
@@ -198,7 +197,9 @@ fn tally(trace: &Trace, query: &StatsQuery, measure: Option<TracyMeasure>) -> (V
     let by = query.by.as_ref().and_then(|by| catalog.names.iter().find(|(_, name)| *name == by)).map(|(key, _)| key);
 
     let has_summaries = by.is_none() && measure != Some(TracyMeasure::SelfTime);
-    let serves = |node: &Entry| has_summaries && node.has_stats() && selection.covers(node);
+    let agrees =
+        |node: &Entry| measure.is_none_or(|it| trace.read_stats(node).is_some_and(|stats| it.agrees_with(&stats)));
+    let serves = |node: &Entry| has_summaries && node.has_stats() && selection.covers(node) && agrees(node);
     let sources = std::sync::Mutex::new(trace.walk(trace.roots(Table::ZONES), &selection, serves));
     let work = |_| {
         let mut worker = Worker { measure, ..Worker::default() };

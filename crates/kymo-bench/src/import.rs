@@ -33,7 +33,7 @@ fn compare(folder: &Path, file: &Path, runs: usize) -> anyhow::Result<()> {
     let stats = |cache: usize| {
         let mut command = Command::new(own("kymo")?);
         command.env("KYMO_CACHE", caches.path().join(cache.to_string())).env_remove("KYMO_CACHE_MB");
-        measure(command.args(["stats", "--format", "tracy-csv"]).arg(file))
+        measure(command.arg("stats").arg(file))
     };
     let import_s = print("kymo stats, importing", runs, stats)?;
     print("kymo stats, from the cache", runs, |_| stats(0))?;

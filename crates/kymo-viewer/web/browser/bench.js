@@ -1,5 +1,7 @@
 // Measures the viewer on one trace: `npm run bench -- FILE`.
 
+import { once } from "node:events";
+import { request } from "node:http";
 import { resolve } from "node:path";
 import { launchChromium, SCREEN, serve } from "./kymo.js";
 
@@ -87,6 +89,16 @@ async function measurePage(url) {
   }
 }
 
+/** Returns the size of the reply. With Node's `fetch`, every thirtieth request would include 20 ms of its own. */
+async function post(url, body) {
+  const sent = request(url, { method: "POST", headers: { "content-type": "application/json" } }).end(body);
+  const [reply] = await once(sent, "response");
+  if (reply.statusCode !== 200) throw new Error(`status ${reply.statusCode}`);
+  let size = 0;
+  for await (const chunk of reply) size += chunk.length;
+  return size;
+}
+
 async function measureRequests(url, model, detail, random) {
   const { span } = await (await fetch(`${url}api/status`)).json();
   const length = Number(BigInt(span.end) - BigInt(span.start));
@@ -97,13 +109,7 @@ async function measureRequests(url, model, detail, random) {
     const viewport = { start: String(start), end: String(start + BigInt(Math.floor(duration))) };
     const body = JSON.stringify({ ...model, span: viewport, detail });
     const began = performance.now();
-    const reply = await fetch(`${url}api/picture`, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body,
-    });
-    if (!reply.ok) throw new Error(await reply.text());
-    sizes.push((await reply.arrayBuffer()).byteLength);
+    sizes.push(await post(`${url}api/picture`, body));
     times.push(performance.now() - began);
   }
   report(`viewport, ${detail}`, `${spread(times)}; largest reply ${Math.ceil(Math.max(...sizes) / 1000)} kB`);
