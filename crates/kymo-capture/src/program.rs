@@ -17,6 +17,10 @@ impl Program {
         os::spawn(command).map(|(child, family)| Program { child, family }).map_err(failure)
     }
 
+    pub(crate) fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     fn status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().ok().flatten()
     }

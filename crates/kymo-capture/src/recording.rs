@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use kymo_ingest::{Ingest, Progress, Summary};
 use kymo_model::rows::ParameterKey;
-use kymo_model::{Ending, Sink};
+use kymo_model::{AnomalyKind, Ending, Sink};
 
 use crate::ring::RingHost;
-use crate::tracy::TracySource;
+use crate::tracy::{TracySource, crowd};
 use crate::{Activity, CaptureError, Program, Source};
 
 /// The most that a killed recorder loses, and how far behind a live view is.
@@ -93,6 +93,7 @@ impl Recording {
     ) -> Result<Ending, CaptureError> {
         let started = Instant::now();
         let (mut flushed, mut interrupted_at) = (started, None);
+        let mut is_crowded = false;
         let (mut last_busy, mut end) = (started, None);
         loop {
             let activity = self.poll(ingest)?;
@@ -118,6 +119,10 @@ impl Recording {
             }
             if flushed.elapsed() >= FLUSH_PERIOD {
                 flushed = Instant::now();
+                if !is_crowded && self.program.as_ref().is_some_and(|program| crowd::is_crowded(program.pid())) {
+                    is_crowded = true;
+                    ingest.anomaly(AnomalyKind::SharedPort, "", 1, None);
+                }
                 ingest.flush().map_err(CaptureError::io("write the trace"))?;
                 report(ingest.progress());
             }

@@ -57,6 +57,7 @@ anomaly_kinds! {
     WaitedForRecorder "waited_for_recorder" "A thread waited for the recorder to make room, which lengthened its open zones. Give the recorder a core of its own, or record fewer zones.",
     ReenteredProfiler "reentered_profiler" "An event interrupted another on its own thread, as from a signal handler, and was dropped. Instrument such code less.",
     ProcessNotRecorded "process_not_recorded" "An instrumented process could not be recorded. Make room in /dev/shm, and link the version of the kymo crate that matches the recorder.",
+    SharedPort "shared_port" "Several Tracy programs ran at once under the command, and only the first could be recorded. Give each a TRACY_PORT of its own, and record them with one --connect each.",
     UnresolvedName "unresolved_name" "The program ended before it told a name, so a placeholder is shown. Let it run a moment longer after it first uses a name.",
     UnknownProtocol "unknown_protocol" "A program spoke a version of its profiler's protocol that this version of kymo does not, and ran unrecorded. Build it with a supported version.",
     Reconnected "reconnected" "The connection to a program broke and was made again. What it did in between is missing, and one frame spans that time. Check the network.",

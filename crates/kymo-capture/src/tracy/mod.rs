@@ -1,6 +1,7 @@
 //! Records programs that are instrumented with Tracy. The program listens on a TCP port, and the recorder connects.
 
 mod command;
+pub(crate) mod crowd;
 mod dial;
 mod discovery;
 mod link;

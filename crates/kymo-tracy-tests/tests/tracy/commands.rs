@@ -147,3 +147,22 @@ fn a_program_on_an_unknown_protocol_is_named_and_let_go() {
     let subject = format!("Tracy protocol 63; {KNOWN_PROTOCOLS}");
     assert_eq!(anomalies(&recording.finish()), [("unknown_protocol", subject.as_str(), 1)]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn two_programs_at_once_under_one_command_are_reported() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    let script = r#"trap 'kill -9 $a $b; exit' TERM; mkfifo held
+        "$0" pause_in_zone <>held & a=$!; "$0" pause_in_zone <>held & b=$!; wait"#;
+    let (scratch, seen) = (kymo_testkit::Scratch::default(), AtomicBool::new(false));
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", script, PLAIN]).current_dir(scratch.folder.path());
+    let (sink, limit) = (kymo_ingest::Ingest::create(&scratch.path).unwrap(), std::time::Duration::from_secs(60));
+    let watch = |progress: kymo_ingest::Progress| seen.store(progress.anomalies > 0, Ordering::Relaxed);
+    let outcome = kymo_capture::Recording::launch(shell).unwrap().run(sink, Some(limit), &seen, watch);
+    let mut shell = outcome.program.unwrap();
+    shell.terminate();
+    shell.wait().unwrap();
+    assert!(outcome.summary.unwrap().anomalies.iter().any(|anomaly| anomaly.kind == "shared_port"));
+}
