@@ -1,17 +1,21 @@
 use std::io;
 use std::path::Path;
 
+use kymo_model::code::Unresolved;
 use kymo_model::{Anomaly, AnomalyKind, Ending, Site, SiteId, Span, TIME_LIMIT, Time, TrackId};
 use kymo_store::{Definition, Row, Tuning, Writer};
 
 use crate::anomalies::Anomalies;
+use crate::flows::Flows;
 use crate::frames::Frames;
+use crate::images::Images;
 use crate::lanes::Lanes;
 use crate::locks::Locks;
 use crate::memory::Heap;
 use crate::names::Names;
 use crate::nesting::Nesting;
 use crate::sched::Scheduler;
+use crate::spans::Spans;
 use crate::stacks::Stacks;
 
 /// All tracks together buffer at most this many pages' worth, however many tracks there are.
@@ -49,6 +53,9 @@ pub struct Ingest {
     pub(crate) anomalies: Anomalies,
     pub(crate) tracks: Vec<Nesting>,
     pub(crate) lanes: Lanes,
+    pub(crate) spans: Spans,
+    pub(crate) flows: Flows,
+    pub(crate) images: Images,
     pub(crate) stacks: Stacks,
     pub(crate) locks: Locks,
     pub(crate) heaps: Vec<Heap>,
@@ -77,6 +84,9 @@ impl Ingest {
             anomalies: Anomalies::default(),
             tracks: Vec::new(),
             lanes: Lanes::default(),
+            spans: Spans::default(),
+            flows: Flows::default(),
+            images: Images::default(),
             stacks: Stacks::default(),
             locks: Locks::default(),
             heaps: Vec::new(),
@@ -93,6 +103,11 @@ impl Ingest {
     /// States why the recording stopped.
     pub fn set_ending(&mut self, ending: Ending) {
         self.writer.define(Definition::Ending(ending));
+    }
+
+    /// The native code that has been mentioned since the last call.
+    pub fn take_unresolved(&mut self) -> Vec<Unresolved> {
+        std::mem::take(&mut self.images.unresolved)
     }
 
     /// How far the trace has come.
@@ -126,7 +141,7 @@ impl Ingest {
         self.hand_over_all();
         self.frames.finish(&mut self.writer, &mut self.anomalies);
         self.anomalies.store_changes(&mut self.writer);
-        let totals = Progress { bytes: 0, ..self.progress() };
+        let totals = self.progress();
         let anomalies = self.anomalies.all().cloned().collect();
         Ok(Summary { totals: Progress { bytes: self.writer.finish()?, ..totals }, anomalies })
     }

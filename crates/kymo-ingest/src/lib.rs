@@ -4,7 +4,10 @@
 //! the store can rely on, and counts what it had to repair.
 
 mod anomalies;
+mod event_sink;
+mod flows;
 mod frames;
+mod images;
 mod ingest;
 mod lanes;
 mod locks;
@@ -13,6 +16,7 @@ mod names;
 mod nesting;
 mod sched;
 mod sink;
+mod spans;
 mod stacks;
 mod system_sink;
 

@@ -175,6 +175,16 @@ impl Nesting {
         self.stack.len()
     }
 
+    pub fn innermost(&self) -> Option<ZoneId> {
+        let open = self.stack.last()?;
+        Some(self.carried.get(self.stack.len() - 1).map_or_else(|| self.id_in_run(open), |carried| carried.head.first))
+    }
+
+    fn id_in_run(&self, open: &Open) -> ZoneId {
+        let ordinal = self.run_start.ordinal + (open.index as usize - self.runs.open_run_start()) as u64;
+        ZoneId { ordinal, ..self.run_start }
+    }
+
     pub fn is_partial(&self, level: usize) -> bool {
         self.carried.get(level).is_some_and(|carried| carried.zone.status() == ZoneStatus::Partial)
     }
@@ -260,12 +270,11 @@ impl Nesting {
 
     /// Closes the current run, and carries the zones that are open in it.
     pub fn carry(&mut self) {
-        let (run_offset, next_ordinal) = (self.runs.open_run_start(), self.zones_begun());
+        let next_ordinal = self.zones_begun();
         let innermost = |carried: &[Carried]| carried.last().map(|carried| carried.head.first.ordinal);
         let run = RunHead { first: self.run_start, parent: innermost(&self.carried) };
         for level in self.carried.len()..self.stack.len() {
-            let index = self.stack[level].index as usize;
-            let first = ZoneId { ordinal: run.first.ordinal + (index - run_offset) as u64, ..run.first };
+            let (index, first) = (self.stack[level].index as usize, self.id_in_run(&self.stack[level]));
             let zone = &mut self.runs.zones_mut()[index];
             self.carried.push(Carried { head: RunHead { first, parent: innermost(&self.carried) }, zone: *zone });
             zone.end = self.last_time;

@@ -10,12 +10,14 @@ pub struct Stacks {
     addresses: FxHashMap<(u64, u64), CodeId>,
     script_lines: FxHashMap<SourceLine, CodeId>,
     calls: FxHashMap<Call, StackId>,
+    code_count: u32,
     stack_count: u32,
 }
 
 impl Stacks {
-    fn add_code(&self, writer: &mut Writer, code: Code) -> CodeId {
-        let id = CodeId((self.addresses.len() + self.script_lines.len()) as u32);
+    pub fn add_code(&mut self, writer: &mut Writer, code: Code) -> CodeId {
+        let id = CodeId(self.code_count);
+        self.code_count += 1;
         writer.define(Definition::Code(id, code));
         id
     }

@@ -1,7 +1,8 @@
-use kymo_model::code::{Blob, Call, Code, SourceLine};
+use kymo_model::code::{Blob, Call, Code, Image, SourceLine};
 use kymo_model::system::{Access, CoreStay, CpuPlace, HardwareSample, Lock, MemoryCall, OsThread, Sample, Switch};
 use kymo_model::{
-    AnomalyKind, CodeId, LockId, PlotStyle, PlotUnit, PoolId, Sink, SiteId, StackId, SystemSink, Time, TrackId,
+    AnomalyKind, CodeId, Gap, GapKind, LockId, PlotStyle, PlotUnit, PoolId, Sink, SiteId, Span, StackId, SystemSink,
+    Time, Track, TrackId, TrackKind,
 };
 use kymo_store::Definition;
 
@@ -30,6 +31,15 @@ impl SystemSink for Ingest {
 
     fn describe_code(&mut self, id: CodeId, code: Code) {
         self.writer.define(Definition::Code(id, code));
+    }
+
+    fn map_image(&mut self, pid: u64, image: Image) {
+        self.images.map(pid, image);
+    }
+
+    #[inline]
+    fn native_code(&mut self, pid: u64, address: u64) -> CodeId {
+        self.images.code(pid, address, |code| self.stacks.add_code(&mut self.writer, code))
     }
 
     fn script_code(&mut self, line: &SourceLine) -> CodeId {
@@ -142,13 +152,29 @@ impl SystemSink for Ingest {
     }
 
     fn wakeup(&mut self, tid: u64, time: Time, from_cpu: Option<u32>) {
+        self.wakeup_by(tid, time, from_cpu.and_then(|cpu| self.scheduler.running_on(cpu)));
+    }
+
+    fn wakeup_by(&mut self, tid: u64, time: Time, waker: Option<u64>) {
         let time = self.in_range(time, None);
-        self.scheduler.wakeup(tid, time, from_cpu);
+        self.scheduler.wakeup(tid, time, waker);
+    }
+
+    fn core_lost(&mut self, cpu: u32, span: Span, count: u64) {
+        let span = self.span_in_range(span, None);
+        let track = self.scheduler.gap_tracks.get(&cpu).copied().unwrap_or_else(|| {
+            self.add_track(Track { name: format!("CPU {cpu}"), kind: TrackKind::Core, ..Track::default() })
+        });
+        self.scheduler.gap_tracks.insert(cpu, track);
+        self.scheduler.lose(cpu, span, &mut self.writer);
+        self.writer.push(Gap { track, start: span.start, end: span.end, kind: GapKind::Lost });
+        self.anomalies.add(AnomalyKind::LostKernelEvents, "", count, Some(track), Some(span.start));
     }
 
     fn stay(&mut self, stay: CoreStay) {
         let span = self.span_in_range(stay.span, None);
-        let wakeup = stay.wakeup.filter(|wakeup| (kymo_model::Span::ALL.start..=span.start).contains(&wakeup.time));
-        self.push(CoreStay { span, wakeup, ..stay });
+        let wakeup = stay.wakeup.filter(|wakeup| (Span::ALL.start..=span.start).contains(&wakeup.time));
+        self.other_events += 1;
+        self.scheduler.store(CoreStay { span, wakeup, ..stay }, None, &mut self.writer);
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::code::{Call, Code, MAX_STACK_DEPTH};
 use crate::rows::{Crash, Parameter, ParameterKey};
 use crate::system::{CpuPlace, Lock, OsThread, Pool};
-use crate::{CodeId, FrameSetId, LockId, NameId, PlotId, PoolId, SiteId, StackId, TrackId};
+use crate::{CodeId, FrameSetId, LockId, NameId, PlotId, PoolId, SiteId, StackId, Time, TrackId, Value};
 
 /// The most sites that a trace tells apart. Zones of any further ones share the last.
 pub const MAX_SITES: usize = 1 << 22;
@@ -230,6 +230,8 @@ pub struct Catalog {
     pub code: Dictionary<CodeId, Code>,
     /// Call stacks.
     pub stacks: Dictionary<StackId, Call>,
+    /// The names of addresses, by process, address and the time from which each holds.
+    pub labels: BTreeMap<(u64, u64, Time), NameId>,
     /// The threads that scheduling mentions, by their OS ids.
     pub os_threads: BTreeMap<u64, OsThread>,
     /// Where each logical CPU sits.
@@ -258,6 +260,18 @@ impl Catalog {
     /// What each of those [places](Catalog::calls) is.
     pub fn stack(&self, stack: StackId) -> impl Iterator<Item = &Code> {
         self.calls(stack).map(|code| &self.code[code])
+    }
+
+    /// The name that the address in a field of a track's zone or event had at `time`.
+    pub fn label(&self, track: TrackId, time: Time, value: Value<'_>) -> Option<&str> {
+        let (Value::Pointer(address), pid) = (value, self.tracks[track].pid) else { return None };
+        let (_, &name) = self.labels.range((pid, address, Time::MIN)..=(pid, address, time)).next_back()?;
+        Some(self.names[name].as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// Such a field's value as text. An address that has a [label](Catalog::label) reads `name (0x7f00)`.
+    pub fn field_text(&self, track: TrackId, time: Time, value: Value<'_>) -> String {
+        self.label(track, time, value).map_or_else(|| value.to_string(), |label| format!("{label} ({value})"))
     }
 
     /// What a lock is shown as.

@@ -1,5 +1,9 @@
 //! Call stacks, and the code that they pass through.
 
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{CodeId, StackId};
@@ -29,6 +33,30 @@ pub struct Code {
     pub symbol: u64,
     /// The functions that it lies in: the innermost inlined one first, the real one last. Empty until it is resolved.
     pub lines: Vec<SourceLine>,
+}
+
+/// Executable code that a process has mapped from a file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Image {
+    /// The file, on the machine that ran the process.
+    pub path: PathBuf,
+    /// What tells this build of it from others, or empty.
+    pub build_id: Vec<u8>,
+    /// Where it lies in the process.
+    pub addresses: Range<u64>,
+    /// Where the first of those addresses lies in the file.
+    pub file_offset: u64,
+}
+
+/// [Native code](crate::SystemSink::native_code) that is still to be described.
+#[derive(Clone, Debug)]
+pub struct Unresolved {
+    /// Its id.
+    pub id: CodeId,
+    /// Its address in the program.
+    pub address: u64,
+    /// The image that holds it.
+    pub image: Arc<Image>,
 }
 
 /// The innermost call of a stack. Stacks share their outer calls, so each takes only this much.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Colour, FrameSetId, NameId, PlotId, SiteId, StackId, Time, TrackId, Value, ZoneId};
+use crate::{Colour, FrameSetId, PlotId, StackId, Time, TrackId};
 
 /// One frame. In a continuous set it lies between two marks, so N marks make N − 1 frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,41 +89,6 @@ pub struct Gap {
     pub end: Time,
     /// What happened.
     pub kind: GapKind,
-}
-
-/// How much of the trace an [`Event`] concerns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Scope {
-    Thread,
-    Process,
-    Trace,
-}
-
-/// An instant with typed fields.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Event<'a> {
-    /// The track that sent it.
-    pub track: TrackId,
-    /// When it happened.
-    pub time: Time,
-    /// Its name and place in the source.
-    pub site: SiteId,
-    /// The category that switches it on and off.
-    pub category: Option<NameId>,
-    /// How much of the trace it concerns.
-    pub scope: Scope,
-    /// Its parameters.
-    pub fields: Vec<(NameId, Value<'a>)>,
-}
-
-/// An arrow from the zone that caused some work to the zone that did it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Flow {
-    /// The cause, and when the arrow leaves it.
-    pub from: (ZoneId, Time),
-    /// The effect, and when the arrow reaches it.
-    pub to: (ZoneId, Time),
 }
 
 /// A picture of one frame.

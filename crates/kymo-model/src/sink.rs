@@ -1,9 +1,10 @@
-use crate::code::{Blob, Code, SourceLine};
+use crate::code::{Blob, Code, Image, SourceLine};
+use crate::event::{Collection, Event, Field, FlowStep, Key, Pause};
 use crate::rows::{Crash, FrameImage, Parameter, ParameterKey};
 use crate::system::{Access, CoreStay, CpuPlace, HardwareSample, Lock, MemoryCall, OsThread, Sample, Switch};
 use crate::{
     AnomalyKind, CodeId, FrameSetId, LockId, Message, NameId, Note, PlotId, PlotStyle, PoolId, Site, SiteId, Span,
-    StackId, Time, Track, TrackId,
+    StackId, Time, Track, TrackId, ZoneId,
 };
 
 /// Something that is found by its name within a process.
@@ -20,7 +21,7 @@ pub enum Series {
 /// A decoder reports what its source says, mistakes included: the sink owns nesting, identity and order, and turns
 /// each mistake into an anomaly. No call can fail. Zones must come in order within one track; nothing else need be in
 /// any order. An id is valid only if this sink gave it out.
-pub trait Sink: SystemSink {
+pub trait Sink: EventSink + SystemSink {
     /// States a fact about the whole trace, such as its `source`. The last value of a key wins.
     fn property(&mut self, key: &str, value: &str);
     /// States when time 0 was, in nanoseconds since the Unix epoch. The first call wins.
@@ -104,7 +105,37 @@ pub trait Sink: SystemSink {
     fn anomaly(&mut self, kind: AnomalyKind, subject: &str, count: u64, place: Option<(TrackId, Time)>);
 }
 
-/// The half of a [`Sink`] that takes stacks, locks, memory and scheduling.
+/// The part of a [`Sink`] that takes typed events, spans with ids, flows and collections.
+///
+/// The calls for one [`Key`] must come in the order in which they happened.
+pub trait EventSink {
+    /// Adds an instant.
+    fn event(&mut self, event: Event, fields: &[Field<'_>]);
+    /// Names an address of a process, from `time` on. Fields that point to it show the name.
+    fn label_address(&mut self, pid: u64, address: u64, time: Time, name: NameId);
+
+    /// The first of the async lanes that a process's spans of one group share, made on first use.
+    fn async_lanes(&mut self, pid: u64, group: &str) -> TrackId;
+    /// Opens a zone inside the key's innermost open one, or else on a free one of the [`lanes`](Self::async_lanes).
+    /// Gives the lane, to annotate it there; none if there are too many.
+    fn span_begin(&mut self, key: Key, lanes: TrackId, time: Time, site: SiteId) -> Option<TrackId>;
+    /// The lane that the key's open zones are on, if it has any.
+    fn span_lane(&self, key: Key) -> Option<TrackId>;
+    /// Closes the key's innermost open zone, or its innermost of `site`. With the last one, the lane is free again.
+    fn span_end(&mut self, key: Key, time: Time, site: Option<SiteId>);
+
+    /// The track's innermost open zone.
+    fn open_zone(&self, track: TrackId) -> Option<ZoneId>;
+    /// Puts a zone, which may have ended, in the key's chain of flows.
+    fn flow(&mut self, key: Key, step: FlowStep, zone: ZoneId, time: Time);
+
+    /// Adds a garbage collection.
+    fn collection(&mut self, collection: Collection, fields: &[Field<'_>]);
+    /// Adds a collector's pause. The source also makes it a zone, so that it shows on the timeline.
+    fn pause(&mut self, pause: Pause);
+}
+
+/// The part of a [`Sink`] that takes stacks, locks, memory and scheduling.
 ///
 /// The events of one lock, one pool, one core or one woken thread must come in the order in which they happened.
 pub trait SystemSink {
@@ -112,6 +143,11 @@ pub trait SystemSink {
     fn code(&mut self, pid: u64, address: u64) -> (CodeId, bool);
     /// Says what an address resolves to.
     fn describe_code(&mut self, id: CodeId, code: Code);
+    /// States that a process has mapped an image, in place of whatever was at those addresses.
+    fn map_image(&mut self, pid: u64, image: Image);
+    /// The id of an instruction, which kymo resolves itself from the [image](Self::map_image) that holds it.
+    /// For a call, give an address inside it: the return address less one.
+    fn native_code(&mut self, pid: u64, address: u64) -> CodeId;
     /// The id of a line of a script. Equal lines share one.
     fn script_code(&mut self, line: &SourceLine) -> CodeId;
     /// The id of a stack, innermost call first. Equal stacks share one, and an empty one has none.
@@ -159,6 +195,10 @@ pub trait SystemSink {
     fn switch(&mut self, switch: Switch);
     /// A thread becomes runnable, woken by whichever thread is on `from_cpu`.
     fn wakeup(&mut self, tid: u64, time: Time, from_cpu: Option<u32>);
+    /// The same, from a source that knows the waker's id. It gives none for an interrupt.
+    fn wakeup_by(&mut self, tid: u64, time: Time, waker: Option<u64>);
+    /// States that `count` of a core's scheduling events and samples were lost in `span`.
+    fn core_lost(&mut self, cpu: u32, span: Span, count: u64);
     /// Adds a whole stay, from a source that has already paired its switches.
     fn stay(&mut self, stay: CoreStay);
 }

@@ -99,17 +99,6 @@ pub struct Allocation {
     pub freed: Option<MemoryCall>,
 }
 
-/// A name for an address, from some time on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct AddressLabel {
-    /// The address.
-    pub address: u64,
-    /// When it got the name.
-    pub time: Time,
-    /// The name.
-    pub name: NameId,
-}
-
 /// What is known of an OS thread id, whether or not the thread has a track.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OsThread {
@@ -187,6 +176,50 @@ pub struct CoreStay {
     pub wakeup: Option<Wakeup>,
 }
 
+/// A thread's wait for a core, and its stay there: blocked, then runnable, then running. Any of the three may be empty.
+/// A thread's turns follow one another without gaps, except where scheduling events were lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Turn {
+    /// The OS's id of the thread.
+    pub tid: u64,
+    /// When it last left a core, or was first heard of.
+    pub left: Time,
+    /// The state that it left in.
+    pub state: ThreadState,
+    /// What it waited for, in the OS's words.
+    pub wait_reason: Option<NameId>,
+    /// When it became runnable. If the source has no wake-ups, that is taken to be when it ran.
+    pub ready: Time,
+    /// The thread that took its core, if it left runnable, and otherwise the one that woke it.
+    pub cause: Option<u64>,
+    /// From its switch in to its switch out.
+    pub running: Span,
+    /// Where it ran; none if the trace ends while it waits.
+    pub cpu: Option<u32>,
+    /// Whether its stay before was on another CPU.
+    pub migrated: bool,
+}
+
+impl Turn {
+    /// The time for which it could not run.
+    #[inline]
+    pub fn blocked(&self) -> Span {
+        Span::new(self.left, self.ready)
+    }
+
+    /// The time for which it waited for a core.
+    #[inline]
+    pub fn runnable(&self) -> Span {
+        Span::new(self.ready, self.running.start)
+    }
+
+    /// Whether it was taken off its core while it could have gone on.
+    #[inline]
+    pub fn was_preempted(&self) -> bool {
+        self.state == ThreadState::Runnable
+    }
+}
+
 /// Where a logical CPU sits in the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs)]
@@ -218,19 +251,4 @@ pub struct HardwareSample {
     pub time: Time,
     /// The instruction.
     pub code: CodeId,
-}
-
-/// One garbage collection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Collection {
-    /// From its start to its end.
-    pub span: Span,
-    /// Why it ran.
-    pub reason: NameId,
-    /// How long the program was stopped for it, in all.
-    pub pause_ns: u64,
-    /// How much memory it examined.
-    pub condemned_bytes: u64,
-    /// How much of that was still in use.
-    pub survived_bytes: u64,
 }

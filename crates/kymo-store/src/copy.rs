@@ -12,7 +12,7 @@ use crate::definition::{Definition, definitions_of};
 use crate::index::{Entry, Selection, Shelf, Table};
 use crate::renumber::{Renumber, Renumbering};
 use crate::rows::{LongAllocation, Row, RowVisitor, visit_row_types};
-use crate::zones::{RunHead, ZonePage, encode_note};
+use crate::zones::{RunHead, ZonePage};
 use crate::{Page, Trace, Writer};
 
 /// How far each trace's times move to be on one clock, whose origin is the earliest of theirs. None if some trace does
@@ -78,10 +78,7 @@ impl Copier<'_> {
                 for (index, (&(mut zone), parent)) in run.zones.iter().zip(run.parents()).enumerate() {
                     if is_whole || (self.selection.span.overlaps(zone.span()) && !zone.is_continued()) {
                         notes.clear();
-                        for mut note in page.notes(run.offset + index).iter() {
-                            note.renumber(renumbering);
-                            encode_note(&mut notes, note);
-                        }
+                        renumbering.copy_notes(page.notes(run.offset + index), &mut notes);
                         zone.renumber(renumbering);
                         copied.push(zone, &notes);
                     }

@@ -37,6 +37,12 @@ pub enum Definition {
     Cpu(u32, CpuPlace),
     Parameter(ParameterKey, Parameter),
     Crash(Crash),
+    Label {
+        pid: u64,
+        address: u64,
+        time: Time,
+        name: NameId,
+    },
 }
 
 /// What is redefined over and over. Each checkpoint holds all of it, so the chain of definitions need not.
@@ -103,6 +109,7 @@ impl Definition {
             }
             Definition::Cpu(cpu, place) => catalog.cpus.extend([(cpu, place)]),
             Definition::Parameter(key, parameter) => drop(catalog.parameters.insert(key, parameter)),
+            Definition::Label { pid, address, time, name } => catalog.labels.extend([((pid, address, time), name)]),
             // A damaged file is read through, and then each definition comes twice.
             Definition::Crash(crash) if !catalog.crashes.contains(&crash) => catalog.crashes.push(crash),
             Definition::Crash(_) | Definition::Anomaly(_) | Definition::OpenLocks(_) => {}
@@ -133,6 +140,7 @@ pub fn definitions_of(catalog: &Catalog) -> impl Iterator<Item = Definition> {
         all(catalog.os_threads.iter(), |tid, thread| Definition::OsThread(*tid, thread)),
         all(catalog.cpus.iter(), |cpu, place| Definition::Cpu(*cpu, place)),
         all(catalog.parameters.iter(), |key, parameter| Definition::Parameter(*key, parameter)),
+        all(catalog.labels.iter(), |&(pid, address, time), name| Definition::Label { pid, address, time, name }),
         catalog.crashes.iter().cloned().map(Definition::Crash),
         catalog.origin_unix_ns.map(Definition::Origin),
         catalog.ending.clone().map(Definition::Ending),

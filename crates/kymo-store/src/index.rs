@@ -26,6 +26,12 @@ impl Table {
     pub const HARDWARE_SAMPLES: Table = Table(10);
     pub const FRAME_IMAGES: Table = Table(11);
     pub const BLOBS: Table = Table(12);
+    pub const EVENTS: Table = Table(13);
+    pub const FLOWS: Table = Table(14);
+    pub const COLLECTIONS: Table = Table(15);
+    pub const PAUSES: Table = Table(16);
+    pub const TURNS: Table = Table(17);
+    pub const LONG_TURNS: Table = Table(18);
 
     /// Whether its rows' spans are times. An image's is its frame's number, and a blob's is 0.
     pub fn is_timed(self) -> bool {

@@ -28,6 +28,6 @@ pub use index::{Entry, Selection, Table};
 pub use keys::KeySet;
 pub use page::Page;
 pub use read::{Reader, StoreError, Trace, TraceState, Walk};
-pub use rows::{LongAllocation, Row};
+pub use rows::{LongAllocation, LongTurn, Row, WithFields};
 pub use summary::{Cell, Lane, Style};
 pub use write::{Tuning, Writer};

@@ -1,14 +1,15 @@
 //! Moves one trace's ids and times out of the way of the traces before it in a merge.
 
 use kymo_model::code::{Blob, Call};
+use kymo_model::event::{Collection, Event, Flow, Pause};
 use kymo_model::rows::{Crash, FrameImage};
-use kymo_model::system::{Allocation, CoreStay, HardwareSample, Lock, LockHold, MemoryCall, Sample, Wakeup};
+use kymo_model::system::{Allocation, CoreStay, HardwareSample, Lock, LockHold, MemoryCall, Sample, Turn, Wakeup};
 use kymo_model::*;
 use rustc_hash::FxHashMap;
 
 use crate::definition::Definition;
-use crate::rows::LongAllocation;
-use crate::zones::Zone;
+use crate::rows::{LongAllocation, LongTurn, WithFields};
+use crate::zones::{Notes, Zone, encode_note};
 
 /// What is added to each kind of id, and to times. Names are shared instead, so that a field has one key.
 #[derive(Default)]
@@ -35,6 +36,14 @@ impl Renumbering {
             *self.all_names.entry(name.clone()).or_insert(next)
         };
         self.names = catalog.names.iter().map(shared).collect();
+    }
+
+    /// Appends notes, with their ids moved.
+    pub(crate) fn copy_notes(&self, notes: Notes<'_>, out: &mut Vec<u8>) {
+        for mut note in notes.iter() {
+            note.renumber(self);
+            encode_note(out, note);
+        }
     }
 
     /// Moves past a trace's ids.
@@ -101,6 +110,14 @@ fields! {
     CoreStay { span, wait_reason, wakeup }
     Sample { track, time, stack }
     HardwareSample { counter, time, code }
+    Turn { left, wait_reason, ready, running }
+    LongTurn { 0 }
+    Event { track, time, site, category }
+    ZoneId { track }
+    (ZoneId, Time) { 0, 1 }
+    Flow { from, to }
+    Collection { track, span, reason }
+    Pause { track, span, kind }
     Blob {}
     Track { lane_of }
     Lock { site }
@@ -134,6 +151,13 @@ impl<A: Renumber, B: Renumber> Renumber for (&mut A, &mut B) {
     }
 }
 
+impl<T: Renumber> Renumber for WithFields<T> {
+    fn renumber(&mut self, by: &Renumbering) {
+        self.row.renumber(by);
+        by.copy_notes(Notes::new(&std::mem::take(&mut self.fields)), &mut self.fields);
+    }
+}
+
 impl Renumber for Note<'_> {
     fn renumber(&mut self, by: &Renumbering) {
         match self {
@@ -158,6 +182,7 @@ impl Renumber for Definition {
             Pool(id, _) => id.renumber(by),
             Code(id, _) => id.renumber(by),
             Stack(id, call) => (id, call).renumber(by),
+            Label { time, name, .. } => (time, name).renumber(by),
             Crash(crash) => crash.renumber(by),
             Anomaly(anomaly) => anomaly.renumber(by),
             OpenLocks(holds) => holds.iter_mut().for_each(|hold| hold.renumber(by)),

@@ -9,14 +9,15 @@ use std::sync::Arc;
 
 use kymo_ingest::Ingest;
 use kymo_model::code::Blob;
+use kymo_model::event::{Collection, Event, Flow, Pause};
 use kymo_model::rows::FrameImage;
-use kymo_model::system::{Allocation, CoreStay, HardwareSample, LockHold, Sample};
+use kymo_model::system::{Allocation, CoreStay, HardwareSample, LockHold, Sample, Turn};
 use kymo_model::{
     Anomaly, Catalog, Colour, Frame, Gap, Message, PlotPoint, Sink, Site, SiteId, StackId, Time, TrackId, ZoneId,
     ZoneStatus,
 };
-use kymo_store::zones::ZonePage;
-use kymo_store::{LongAllocation, Reader, Row, Selection, Table, Trace};
+use kymo_store::zones::{Notes, ZonePage};
+use kymo_store::{LongAllocation, LongTurn, Reader, Row, Selection, Table, Trace, WithFields};
 
 /// A zone with its names looked up.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +44,15 @@ pub struct LoadedZone {
     pub submitted: Option<(TrackId, Time)>,
 }
 
+/// An event with its names looked up.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LoadedEvent {
+    pub event: Event,
+    pub name: String,
+    pub category: Option<String>,
+    pub fields: Vec<(String, String)>,
+}
+
 /// Everything in a trace. Zones are in the order of their ids, and other rows by key and time.
 pub struct Loaded {
     pub trace: Arc<Trace>,
@@ -55,6 +65,12 @@ pub struct Loaded {
     /// Freed and live ones alike.
     pub allocations: Vec<Allocation>,
     pub stays: Vec<CoreStay>,
+    pub turns: Vec<Turn>,
+    pub events: Vec<LoadedEvent>,
+    pub flows: Vec<Flow>,
+    /// Each with its fields.
+    pub collections: Vec<(Collection, Vec<(String, String)>)>,
+    pub pauses: Vec<Pause>,
     pub samples: Vec<Sample>,
     pub hardware_samples: Vec<HardwareSample>,
     pub images: Vec<FrameImage>,
@@ -69,6 +85,22 @@ fn rows<R: Row>(trace: &Trace) -> Vec<R> {
     rows
 }
 
+fn fields(catalog: &Catalog, track: TrackId, time: Time, notes: Notes<'_>) -> Vec<(String, String)> {
+    let fields = notes.fields().into_iter();
+    fields.map(|(key, value)| (catalog.names[key].clone(), catalog.field_text(track, time, value))).collect()
+}
+
+fn events(trace: &Trace) -> Vec<LoadedEvent> {
+    let catalog = trace.catalog();
+    let load = |stored: WithFields<Event>| LoadedEvent {
+        event: stored.row,
+        name: catalog.sites[stored.row.site].name.clone(),
+        category: stored.row.category.map(|category| catalog.names[category].clone()),
+        fields: fields(catalog, stored.row.track, stored.row.time, stored.notes()),
+    };
+    rows(trace).into_iter().map(load).collect()
+}
+
 fn zones(trace: &Trace) -> Vec<LoadedZone> {
     let (catalog, mut zones) = (trace.catalog(), Vec::new());
     trace.visit_pages(trace.roots(Table::ZONES), &Selection::all(), |page: &ZonePage| {
@@ -76,7 +108,6 @@ fn zones(trace: &Trace) -> Vec<LoadedZone> {
             let stored = run.zones.iter().zip(run.parents()).enumerate().filter(|(_, (zone, _))| !zone.is_continued());
             zones.extend(stored.map(|(index, (zone, parent))| {
                 let notes = page.notes(run.offset + index);
-                let fields = notes.fields().into_iter();
                 LoadedZone {
                     id: run.id(index),
                     parent,
@@ -94,7 +125,7 @@ fn zones(trace: &Trace) -> Vec<LoadedZone> {
                     colour: notes.colour(),
                     stack: notes.stack(),
                     submitted: notes.submitted(),
-                    fields: fields.map(|(key, value)| (catalog.names[key].clone(), value.to_string())).collect(),
+                    fields: fields(catalog, run.track(), zone.start, notes),
                 }
             }));
         }
@@ -112,7 +143,16 @@ impl Loaded {
         let long = rows(&trace).into_iter().filter_map(|LongAllocation(long)| long.freed.map(|_| long));
         let mut allocations: Vec<Allocation> = long.chain(rows(&trace)).chain(trace.live_allocations()).collect();
         allocations.sort_by_key(|allocation| (allocation.pool, allocation.allocated.time, allocation.address));
+        let mut turns: Vec<Turn> = rows(&trace).into_iter().map(|LongTurn(turn)| turn).chain(rows(&trace)).collect();
+        turns.sort_by_key(|turn| (turn.tid, turn.left));
+        let with_fields =
+            |it: WithFields<Collection>| (it.row, fields(trace.catalog(), it.row.track, it.row.span.start, it.notes()));
         Loaded {
+            turns,
+            events: events(&trace),
+            flows: rows(&trace),
+            collections: rows(&trace).into_iter().map(with_fields).collect(),
+            pauses: rows(&trace),
             zones: zones(&trace),
             frames: rows(&trace),
             points: rows(&trace),

@@ -104,6 +104,13 @@ impl ColumnWriter<'_> {
         self.uint(span.duration());
     }
 
+    /// A span that mostly starts where the one before it ended.
+    #[inline(always)]
+    pub(super) fn adjoining(&mut self, span: Span) {
+        self.span(span);
+        self.last[self.next - 2] = span.end as u64;
+    }
+
     /// Round numbers end in zero bits, and a value often starts like the last, so only the bits between are stored.
     #[inline(always)]
     pub(super) fn float(&mut self, value: f64) {
@@ -174,6 +181,11 @@ impl<'text> ColumnReader<'_, 'text> {
         let start = self.time()?;
         let span = Span::new(start, start.saturating_add_unsigned(self.uint()?));
         ensure(Span::ALL.covers(span)).map(|()| span)
+    }
+
+    #[inline(always)]
+    pub(super) fn adjoining(&mut self) -> Decoded<Span> {
+        self.span().inspect(|span| self.last[self.next - 2] = span.end as u64)
     }
 
     #[inline(always)]

@@ -1,15 +1,20 @@
 //! Tables other than zones. A page of them is sorted by key, then by time.
 
 mod columns;
+mod events;
+mod sched;
 mod system;
 mod tables;
 
 use kymo_model::code::Blob;
+use kymo_model::event::{Collection, Event, Flow, Pause};
 use kymo_model::rows::FrameImage;
-use kymo_model::system::{Allocation, CoreStay, HardwareSample, LockHold, Sample};
+use kymo_model::system::{Allocation, CoreStay, HardwareSample, LockHold, Sample, Turn};
 use kymo_model::{Frame, Gap, Message, PlotPoint, Span};
 
 use self::columns::{ColumnReader, ColumnWriter};
+pub use self::events::WithFields;
+pub use self::sched::LongTurn;
 pub use self::system::LongAllocation;
 use crate::bytes::Decoded;
 use crate::index::{Selection, Table};
@@ -96,6 +101,12 @@ row_types! {
     samples: Sample,
     hardware_samples: HardwareSample,
     blobs: Blob,
+    events: WithFields<Event>,
+    flows: Flow,
+    collections: WithFields<Collection>,
+    pauses: Pause,
+    turns: Turn,
+    long_turns: LongTurn,
 }
 
 impl<R: Row> Page for Vec<R> {

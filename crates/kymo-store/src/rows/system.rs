@@ -1,7 +1,7 @@
-//! The columns of locks, memory, scheduling and samples, and how their rows show in a sketch.
+//! The columns of locks, memory and samples, and how their rows show in a sketch.
 
 use kymo_model::system::*;
-use kymo_model::{NameId, SiteId, Span, StackId, Time, TrackId};
+use kymo_model::{SiteId, Span, StackId, Time, TrackId};
 
 use super::{ColumnReader, ColumnWriter, Row};
 use crate::bytes::{Decoded, ensure};
@@ -132,49 +132,6 @@ impl Row for LongAllocation {
     #[inline]
     fn draw(&self, pen: &mut Pen<'_>) {
         pen.add(self.0.freed.is_some().into(), Cell::of_span(Span::at(self.span().end), 0));
-    }
-}
-
-/// Its key is its CPU, and its tag its thread's id.
-impl Row for CoreStay {
-    const TABLE: Table = Table::STAYS;
-
-    #[inline]
-    fn key(&self) -> u32 {
-        self.cpu
-    }
-
-    #[inline]
-    fn span(&self) -> Span {
-        self.span
-    }
-
-    #[inline(always)]
-    fn write(&self, columns: &mut ColumnWriter<'_>) {
-        let waker = self.wakeup.and_then(|wakeup| wakeup.waker);
-        columns.uint(self.cpu);
-        columns.span(self.span);
-        columns.uint(self.tid);
-        columns.uint(self.end_state as u8);
-        columns.optional(self.wait_reason.map(|reason| reason.0));
-        columns.flags([self.wakeup.is_some(), waker.is_some()]);
-        columns.uint(self.wakeup.map_or(0, |wakeup| Span::new(wakeup.time, self.span.start).duration()));
-        columns.uint(waker.unwrap_or(0));
-    }
-
-    #[inline]
-    fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<CoreStay> {
-        let (cpu, span, tid) = (columns.uint()?, columns.span()?, columns.uint()?);
-        let (end_state, wait_reason) = (columns.one_of(&ThreadState::ALL)?, columns.optional()?.map(NameId));
-        let [was_woken, has_waker] = columns.flags()?;
-        let (time, waker) = (span.start.saturating_sub_unsigned(columns.uint()?), columns.uint()?);
-        let wakeup = was_woken.then_some(Wakeup { time, waker: has_waker.then_some(waker) });
-        Ok(CoreStay { cpu, tid, span, end_state, wait_reason, wakeup })
-    }
-
-    #[inline]
-    fn draw(&self, pen: &mut Pen<'_>) {
-        pen.add(0, Cell::of_span(self.span, self.tid));
     }
 }
 

@@ -71,7 +71,7 @@ pub struct Notes<'a>(&'a [u8]);
 
 impl<'a> Notes<'a> {
     #[inline]
-    pub(super) fn new(bytes: &'a [u8]) -> Notes<'a> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Notes<'a> {
         Notes(bytes)
     }
 
