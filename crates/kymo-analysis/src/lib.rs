@@ -2,6 +2,8 @@
 //!
 //! Each query walks the store's index, takes a summary wherever one serves, and decodes pages only at its edges.
 
+pub mod diff;
+pub mod explain;
 pub mod family;
 mod identity;
 mod image;

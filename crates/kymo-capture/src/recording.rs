@@ -6,10 +6,13 @@ use std::time::{Duration, Instant};
 use kymo_ingest::{Ingest, Progress, Summary};
 use kymo_model::rows::ParameterKey;
 use kymo_model::{AnomalyKind, Ending, Sink};
+use kymo_symbols::Resolver;
 
+use crate::listen::Listener;
+use crate::perf::{self, PerfSource};
 use crate::ring::RingHost;
 use crate::tracy::{TracySource, crowd};
-use crate::{Activity, CaptureError, Program, Source};
+use crate::{Activity, CaptureError, Origin, Program, Source};
 
 /// The most that a killed recorder loses, and how far behind a live view is.
 const FLUSH_PERIOD: Duration = Duration::from_millis(250);
@@ -20,9 +23,13 @@ const INTERRUPT_GRACE: Duration = Duration::from_secs(1);
 const LAUNCH_GRACE: Duration = Duration::from_secs(5);
 
 /// Sources that are ready to be recorded.
+#[derive(Default)]
 pub struct Recording {
     rings: Option<RingHost>,
-    tracy: TracySource,
+    tracy: Option<TracySource>,
+    listener: Option<Listener>,
+    perf: Option<PerfSource>,
+    symbols: Resolver,
     program: Option<Program>,
     parameter_changes: Option<Receiver<(ParameterKey, i32)>>,
 }
@@ -39,8 +46,8 @@ pub struct Outcome {
 
 impl Recording {
     /// Starts a command, and gets ready for every instrumented program that it runs, kymo's or Tracy's.
-    pub fn launch(mut command: Command) -> Result<Recording, CaptureError> {
-        let (rings, tracy) = (RingHost::create()?, TracySource::for_command()?);
+    pub fn launch(mut command: Command, _kernel: &perf::Settings) -> Result<Recording, CaptureError> {
+        let (rings, tracy) = (RingHost::create(Origin::now())?, TracySource::for_command()?);
         rings.configure(&mut command);
         tracy.configure(&mut command);
         Ok(Recording { rings: Some(rings), program: Some(Program::start(&mut command)?), ..Recording::attach(tracy) })
@@ -48,12 +55,27 @@ impl Recording {
 
     /// Gets ready for Tracy programs that are running already.
     pub fn attach(tracy: TracySource) -> Recording {
-        Recording { rings: None, tracy, program: None, parameter_changes: None }
+        Recording { tracy: Some(tracy), ..Recording::default() }
+    }
+
+    /// Gets ready for a process that is running already: for its ring if it has one, and for the kernel's account.
+    pub fn follow(pid: u32, _kernel: &perf::Settings) -> Result<Recording, CaptureError> {
+        Ok(Recording { rings: RingHost::attach(pid, Origin::now())?, ..Recording::default() })
+    }
+
+    /// Gets ready for programs that connect.
+    pub fn listen(listener: Listener) -> Recording {
+        Recording { listener: Some(listener), ..Recording::default() }
+    }
+
+    /// One line on what the kernel would not give, if anything.
+    pub fn missing(&self) -> Option<String> {
+        None
     }
 
     /// Makes it store the source files and machine code that Tracy programs offer.
     pub fn embed_source(&mut self) {
-        self.tracy.embed_source();
+        self.tracy.iter_mut().for_each(TracySource::embed_source);
     }
 
     /// Makes it give each new value that comes from `changes` to the program that has that parameter.
@@ -70,15 +92,16 @@ impl Recording {
         report: impl FnMut(Progress),
     ) -> Outcome {
         let polled = self.poll_until_over(&mut ingest, limit, interrupted, report);
-        let ending = match (&polled, self.tracy.crash()) {
+        let ending = match (&polled, self.tracy.as_ref().and_then(TracySource::crash)) {
             (Err(error), _) => Ending::Failed(error.to_string()),
             (Ok(_), Some(report)) => Ending::Crashed(report),
             (Ok(ending), None) => ending.clone(),
         };
-        if let Some(rings) = self.rings {
-            rings.finish(&mut ingest);
-        }
+        self.perf.finish(&mut ingest);
+        self.rings.finish(&mut ingest);
+        self.listener.finish(&mut ingest);
         self.tracy.finish(&mut ingest);
+        self.symbols.finish(ingest.take_unresolved(), &mut ingest);
         ingest.set_ending(ending.clone());
         let summary = polled.and(ingest.finish().map_err(CaptureError::io("write the trace")));
         Outcome { ending, summary, program: self.program }
@@ -123,6 +146,7 @@ impl Recording {
                     is_crowded = true;
                     ingest.anomaly(AnomalyKind::SharedPort, "", 1, None);
                 }
+                self.symbols.advance(ingest.take_unresolved(), ingest);
                 ingest.flush().map_err(CaptureError::io("write the trace"))?;
                 report(ingest.progress());
             }
@@ -131,10 +155,11 @@ impl Recording {
 
     /// Polls every source, and returns the liveliest answer.
     fn poll(&mut self, sink: &mut impl Sink) -> Result<Activity, CaptureError> {
-        let rings = self.rings.as_mut().map_or(Ok(Activity::Absent), |rings| rings.poll(sink))?;
         for (key, value) in self.parameter_changes.iter().flat_map(Receiver::try_iter) {
-            self.tracy.set_parameter(key, value, sink);
+            self.rings.iter_mut().for_each(|rings| rings.set_parameter(key, value, sink));
+            self.listener.iter_mut().for_each(|listener| listener.set_parameter(key, value, sink));
+            self.tracy.iter_mut().for_each(|tracy| tracy.set_parameter(key, value, sink));
         }
-        Ok(rings.or(self.tracy.poll(sink)?))
+        Ok(self.rings.poll(sink)?.or(self.tracy.poll(sink)?).or(self.listener.poll(sink)?).or(self.perf.poll(sink)?))
     }
 }

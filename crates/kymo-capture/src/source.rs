@@ -58,3 +58,13 @@ pub trait Source {
     /// carry on without a recorder. It takes a few seconds at most, whatever the program does.
     fn finish(self, sink: &mut impl Sink);
 }
+
+impl<S: Source> Source for Option<S> {
+    fn poll(&mut self, sink: &mut impl Sink) -> Result<Activity, CaptureError> {
+        self.as_mut().map_or(Ok(Activity::Absent), |source| source.poll(sink))
+    }
+
+    fn finish(self, sink: &mut impl Sink) {
+        self.into_iter().for_each(|source| source.finish(sink));
+    }
+}

@@ -2,8 +2,12 @@
 
 mod convert;
 mod demo;
+mod diff;
+mod doctor;
+mod explain;
 mod info;
 mod input;
+mod kernel;
 mod output;
 mod record;
 mod report;
@@ -39,8 +43,14 @@ enum Command {
     Info(info::Args),
     /// Print the statistics of each zone's site
     Stats(stats::Args),
-    /// Cut and merge traces, or export them as Parquet
+    /// Cut and merge traces, or write them in another format
     Convert(convert::Args),
+    /// Say what this machine can record, and how to get the rest
+    Doctor(doctor::Args),
+    /// Say why a frame or a zone was slow
+    Explain(explain::Args),
+    /// Compare two traces, or two folders of repeated runs
+    Diff(diff::Args),
     /// Run an SQL query over one or more traces
     #[cfg(feature = "sql")]
     Sql(sql::Args),
@@ -50,6 +60,9 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Demo(args) => return demo::run(args),
         Command::Record(args) => return record::run(args),
+        Command::Doctor(args) => return doctor::run(&args),
+        Command::Explain(args) => return explain::run(&args),
+        Command::Diff(args) => return diff::run(&args),
         #[cfg(feature = "sql")]
         Command::Sql(args) => return sql::run(&args),
         Command::View(args) => view::run(&args)?,

@@ -17,7 +17,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::output::{Output, free_name};
 use crate::report::{Column, Datum, Format, Report, tell};
-use crate::{input, units, view};
+use crate::{input, kernel, units, view};
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("target").required(true).args(["command", "connect", "discover"])))]
@@ -64,6 +64,8 @@ pub struct Options {
     pub seconds: Option<Duration>,
     #[command(flatten)]
     viewer: view::Options,
+    #[command(flatten)]
+    kernel: kernel::Options,
     /// Only `record` offers these two.
     #[arg(skip)]
     reconnect: bool,
@@ -122,11 +124,12 @@ fn start(target: Target, options: &Options, ingest: &mut Ingest) -> Result<Recor
     let mut recording = match target {
         Target::Command(command) => {
             ingest.property("program", &command.get_program().to_string_lossy());
-            Recording::launch(*command)?
+            Recording::launch(*command, &options.kernel.settings())?
         }
         Target::Addresses(addresses) => attach(TracySource::connect(&addresses)?),
         Target::Discovered(discovery) => attach(TracySource::discover(discovery)),
     };
+    recording.missing().inspect(|missing| tell(format_args!("{missing}")));
     if options.embed_source {
         recording.embed_source();
     }

@@ -1,6 +1,17 @@
-//! Decoders for the formats that kymo reads. Each turns bytes into calls on a [`Sink`](kymo_model::Sink), and does
-//! no I/O of its own, so a recorded byte stream replays in a test.
+//! The formats that kymo reads. Each decoder turns bytes into calls on a [`Sink`](kymo_model::Sink), and does no I/O
+//! beyond its reader and a scratch folder, so a recorded byte stream replays in a test.
 
+mod fault;
+pub mod fxt;
+pub mod json;
+pub mod mps;
+pub mod perfetto;
 pub mod ring;
+pub mod ring_file;
+pub mod slices;
+pub mod stream;
 pub mod tracy;
 pub mod tracy_file;
+pub mod unreal;
+
+pub use fault::Fault;

@@ -1,51 +1,49 @@
 //! The formats: how each is recognised, and how it becomes a `.kymo` file.
 
 use std::fs::File;
-use std::io::{self, BufRead, ErrorKind, Write};
+use std::io::{BufRead, ErrorKind, Write};
 
 use kymo_formats::tracy_file::{self, Refusal};
+use kymo_formats::{Fault, fxt, json, mps, perfetto, ring_file, stream, unreal};
 use kymo_ingest::Ingest;
+use kymo_model::Ending;
 use kymo_store::{MAGIC, Tuning};
+use kymo_symbols::Resolver;
 
 use crate::content::Content;
 use crate::draft::Draft;
 
 /// For the user who gives something else.
-pub const IMPORTED: &str = "a .tracy file, gzipped or not";
+pub const IMPORTED: &str = "Tracy, Chrome JSON, Perfetto, FXT, Unreal or MPS";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Kymo,
+    Stream,
+    Ring,
     Tracy,
+    Fxt,
+    Unreal,
+    Json,
+    Mps,
+    Perfetto,
 }
 
 /// Whether a file that starts with some bytes is of a format.
 type Recogniser = fn(&[u8]) -> bool;
 
-const RECOGNISERS: [(Format, Recogniser); 2] = [(Format::Kymo, is_kymo), (Format::Tracy, tracy_file::recognises)];
-
-/// Why a conversion failed.
-pub enum Fault {
-    /// It would fail anywhere.
-    Input(String),
-    /// It may succeed in another folder.
-    Output(io::Error),
-}
-
-impl From<io::Error> for Fault {
-    fn from(error: io::Error) -> Fault {
-        Fault::Output(error)
-    }
-}
-
-impl From<Refusal> for Fault {
-    fn from(refusal: Refusal) -> Fault {
-        match refusal {
-            Refusal::Scratch(error) => Fault::Output(error),
-            _ => Fault::Input(refusal.to_string()),
-        }
-    }
-}
+/// Those with a magic number come first.
+const RECOGNISERS: [(Format, Recogniser); 9] = [
+    (Format::Kymo, is_kymo),
+    (Format::Stream, stream::recognises),
+    (Format::Ring, ring_file::recognises),
+    (Format::Tracy, tracy_file::recognises),
+    (Format::Fxt, fxt::recognises),
+    (Format::Unreal, unreal::recognises),
+    (Format::Json, json::recognises),
+    (Format::Mps, mps::recognises),
+    (Format::Perfetto, perfetto::recognises),
+];
 
 /// One that is cut inside its magic counts, so that the store can say so.
 fn is_kymo(start: &[u8]) -> bool {
@@ -58,21 +56,34 @@ impl Format {
     }
 
     pub fn convert(self, content: Content<'_>, draft: &Draft) -> Result<(), Fault> {
-        let input = content.into_reader();
+        let (input, scratch) = (content.into_reader(), draft.folder());
         match self {
-            Format::Kymo => copy(input, File::create_new(draft.path())?),
-            Format::Tracy => ingest(draft, |sink| {
-                tracy_file::decode(input, draft.folder(), sink)?.into_iter().for_each(|ending| sink.set_ending(ending));
-                Ok(())
-            }),
+            Format::Kymo => copy(input, File::create_new(draft.path()).map_err(Fault::Output)?),
+            Format::Stream => ingest(draft, |sink| stream::decode(input, scratch, sink)),
+            Format::Ring => ingest(draft, |sink| ring_file::decode(input, scratch, sink)),
+            Format::Tracy => ingest(draft, |sink| tracy_file::decode(input, scratch, sink).map_err(tracy_fault)),
+            Format::Fxt => ingest(draft, |sink| fxt::decode(input, scratch, sink)),
+            Format::Unreal => ingest(draft, |sink| unreal::decode(input, scratch, sink)),
+            Format::Json => ingest(draft, |sink| json::decode(input, scratch, sink)),
+            Format::Mps => ingest(draft, |sink| mps::decode(input, scratch, sink)),
+            Format::Perfetto => ingest(draft, |sink| perfetto::decode(input, scratch, sink)),
         }
     }
 }
 
-fn ingest(draft: &Draft, decode: impl FnOnce(&mut Ingest) -> Result<(), Fault>) -> Result<(), Fault> {
-    let mut ingest = Ingest::create_tuned(&draft.path(), Tuning { background: true, ..Tuning::default() })?;
-    decode(&mut ingest)?;
-    Ok(ingest.finish().map(drop)?)
+fn tracy_fault(refusal: Refusal) -> Fault {
+    match refusal {
+        Refusal::Scratch(error) => Fault::Output(error),
+        _ => Fault::Input(refusal.to_string()),
+    }
+}
+
+fn ingest(draft: &Draft, decode: impl FnOnce(&mut Ingest) -> Result<Option<Ending>, Fault>) -> Result<(), Fault> {
+    let tuning = Tuning { background: true, ..Tuning::default() };
+    let mut ingest = Ingest::create_tuned(&draft.path(), tuning).map_err(Fault::Output)?;
+    decode(&mut ingest)?.into_iter().for_each(|ending| ingest.set_ending(ending));
+    Resolver::default().finish(ingest.take_unresolved(), &mut ingest);
+    ingest.finish().map(drop).map_err(Fault::Output)
 }
 
 /// An input that is cut short gives a copy that is.
@@ -80,7 +91,7 @@ fn copy(mut input: impl BufRead, mut output: File) -> Result<(), Fault> {
     loop {
         let length = match input.fill_buf() {
             Ok([]) => return Ok(()),
-            Ok(bytes) => output.write_all(bytes).map(|()| bytes.len())?,
+            Ok(bytes) => output.write_all(bytes).map(|()| bytes.len()).map_err(Fault::Output)?,
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => return Err(Fault::Input(error.to_string())),
         };

@@ -1,4 +1,4 @@
-//! Opens a trace of any format that kymo reads, gzipped or not, recognised by its content.
+//! Opens a trace of any format that kymo reads, packed with gzip or zstd or neither, recognised by its content.
 //!
 //! A plain `.kymo` file is read where it lies. Anything else is converted to one, which a [`Cache`] keeps for next
 //! time. A new format needs only an entry in `format`.
@@ -13,13 +13,14 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use kymo_formats::Fault;
 pub use kymo_formats::tracy_file::LAST_TIME_PROPERTY as TRACY_LAST_TIME_PROPERTY;
 use kymo_store::{Reader, StoreError};
 
 pub use self::cache::Cache;
 use self::content::Content;
 use self::draft::Draft;
-use self::format::{Fault, Format};
+use self::format::Format;
 use self::key::Key;
 
 /// Why a file cannot be opened.
@@ -54,7 +55,7 @@ pub fn open(path: &Path, cache: Option<&Cache>, progress: Progress<'_>) -> Resul
     let source = Source::open(path)?;
     let content = Content::of(&source.file, &|_, _| {}).map_err(|error| unreadable(path, error))?;
     let format = Format::of(content.start()).ok_or_else(|| ImportError::Foreign(path.to_owned()))?;
-    if format == Format::Kymo && !content.is_gzipped() {
+    if format == Format::Kymo && !content.is_packed() {
         return Ok(Opened { reader: Reader::open(path)?, cache_failure: None });
     }
     let (reader, cache_failure) = match cache.map(|cache| source.open_cached(format, cache, progress)) {
@@ -114,7 +115,7 @@ impl Source<'_> {
             Fault::Input(reason) => ImportError::Refused { path: path(), reason },
             Fault::Output(error) => unwritable(error),
         })?;
-        // A gzipped trace's header shows its faults only now.
+        // A packed trace's header shows its faults only now.
         match Reader::open(&draft.path()) {
             Ok(reader) => Ok((reader, draft)),
             Err(StoreError::Newer { version, .. }) => Err(StoreError::Newer { path: path(), version }.into()),

@@ -14,8 +14,7 @@ pub(super) struct Clocks {
 }
 
 impl Clocks {
-    pub fn start() -> Clocks {
-        let origin = Reading::now();
+    pub fn start(origin: Reading) -> Clocks {
         Clocks { origin_ns: origin.ns, counter: Timebase::counter(origin), os: Timebase::os(origin) }
     }
 

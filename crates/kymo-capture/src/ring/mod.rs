@@ -4,13 +4,14 @@ mod drain;
 
 use std::io;
 use std::process::Command;
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
+use kymo_model::rows::ParameterKey;
 use kymo_model::{AnomalyKind, Sink};
 use kymo_ring::directory::{self, Directory};
 
 use self::drain::{Clocks, Drain};
-use crate::{Activity, CaptureError, Source};
+use crate::{Activity, CaptureError, Origin, Source};
 
 /// How long a poll goes on decoding. Every ring gets at least one chunk decoded.
 const POLL_BUDGET: Duration = Duration::from_millis(10);
@@ -26,12 +27,24 @@ pub struct RingHost {
 }
 
 impl RingHost {
-    /// Gets ready for programs. This moment is the recording's origin.
-    pub fn create() -> Result<RingHost, CaptureError> {
+    /// Gets ready for programs.
+    pub fn create(origin: Origin) -> Result<RingHost, CaptureError> {
         let directory = Directory::create().map_err(CaptureError::io("make a directory for rings"))?;
-        let origin_unix_ns = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64);
-        Ok(RingHost { directory, clocks: Clocks::start(), origin_unix_ns, drains: Vec::new() })
+        Ok(RingHost {
+            directory,
+            clocks: Clocks::start(origin.reading),
+            origin_unix_ns: origin.unix_ns,
+            drains: Vec::new(),
+        })
     }
+
+    /// Takes over the rings of a running process and of its children, if it has any.
+    pub fn attach(_pid: u32, _origin: Origin) -> Result<Option<RingHost>, CaptureError> {
+        Ok(None)
+    }
+
+    /// Gives a new value to a parameter, if it is one of its programs'.
+    pub fn set_parameter(&mut self, _key: ParameterKey, _value: i32, _sink: &mut impl Sink) {}
 
     /// Tells `command`, and whatever it starts, where this recorder is.
     pub fn configure(&self, command: &mut Command) {

@@ -3,6 +3,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod convert;
+mod diff;
+mod explain;
+mod export;
 mod import;
 #[cfg(target_os = "linux")]
 mod record;

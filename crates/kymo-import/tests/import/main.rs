@@ -5,7 +5,12 @@
 mod cache;
 mod corpus;
 mod faults;
+mod fxt;
+mod json;
 mod layouts;
+mod mps;
+mod perfetto;
+mod unreal;
 mod writer;
 
 use std::io::Write;

@@ -79,6 +79,6 @@ fn a_killed_recorder_releases_the_program_and_the_next_one_clears_up() {
     drop(recorder);
     assert_carries_on(program);
     assert_eq!(Program::start(scenario("footprint").env(VARIABLE, &directory)).line(), "false 0 0 0");
-    drop(RingHost::create().unwrap());
+    drop(RingHost::create(kymo_capture::Origin::now()).unwrap());
     eventually(|| (!Path::new(&directory).exists()).then_some(()));
 }

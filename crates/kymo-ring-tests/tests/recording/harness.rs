@@ -89,7 +89,7 @@ pub struct Recording {
 
 impl Recording {
     pub fn start(command: &mut Command) -> Recording {
-        let (host, scratch) = (RingHost::create().unwrap(), Scratch::default());
+        let (host, scratch) = (RingHost::create(kymo_capture::Origin::now()).unwrap(), Scratch::default());
         host.configure(command);
         let directory = command.get_envs().find(|(name, _)| *name == VARIABLE).unwrap().1.unwrap().into();
         let sink = Ingest::create(&scratch.path).unwrap();

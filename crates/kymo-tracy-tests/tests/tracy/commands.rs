@@ -160,7 +160,8 @@ fn two_programs_at_once_under_one_command_are_reported() {
     shell.args(["-c", script, PLAIN]).current_dir(scratch.folder.path());
     let (sink, limit) = (kymo_ingest::Ingest::create(&scratch.path).unwrap(), std::time::Duration::from_secs(60));
     let watch = |progress: kymo_ingest::Progress| seen.store(progress.anomalies > 0, Ordering::Relaxed);
-    let outcome = kymo_capture::Recording::launch(shell).unwrap().run(sink, Some(limit), &seen, watch);
+    let outcome =
+        kymo_capture::Recording::launch(shell, &Default::default()).unwrap().run(sink, Some(limit), &seen, watch);
     let mut shell = outcome.program.unwrap();
     shell.terminate();
     shell.wait().unwrap();

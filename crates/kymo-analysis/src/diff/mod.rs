@@ -1,0 +1,1 @@
+//! Whether one build is slower than another.

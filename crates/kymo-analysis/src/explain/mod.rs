@@ -1,0 +1,1 @@
+//! Why a frame or a zone was slow.

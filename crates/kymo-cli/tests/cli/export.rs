@@ -1,0 +1,1 @@
+//! `kymo convert` to the formats of other tools.

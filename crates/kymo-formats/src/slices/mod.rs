@@ -1,0 +1,1 @@
+//! What Chrome JSON, FXT and Perfetto share: events that come in any order.

@@ -1,0 +1,1 @@
+//! Opening Chrome JSON files.
