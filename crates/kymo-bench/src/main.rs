@@ -2,9 +2,17 @@
 //!
 //! kymo's programs are taken from beside this one, and a peer's from `PATH`.
 
+mod adapters;
 mod client;
+mod diff;
+mod explain;
+mod export;
+mod formats;
 mod import;
+mod kernel;
+mod modes;
 mod process;
+mod protocols;
 mod queries;
 mod recorder;
 mod sql;
@@ -61,6 +69,22 @@ enum Bench {
         /// The trace for queries on a narrow range, such as one that `huge` kept [default: 100 million zones]
         huge: Option<PathBuf>,
     },
+    /// What a `tracing` span and a C++ zone cost
+    Adapters(adapters::Args),
+    /// How often `kymo diff` is right
+    Diff(diff::Args),
+    /// How often `kymo explain` is right
+    Explain(explain::Args),
+    /// Time the exporters, and the MPS importer
+    Export(export::Args),
+    /// Time the import of JSON and FXT, beside Perfetto
+    Formats(formats::Args),
+    /// What switches and samples cost, beside perf
+    Kernel(kernel::Args),
+    /// What a zone costs with no recorder outside
+    Modes(modes::Args),
+    /// Time the import of Perfetto and Unreal traces
+    Protocols(protocols::Args),
     #[command(hide = true)]
     Write { shape: synthetic::Shape, zones: u64, file: PathBuf },
 }
@@ -77,6 +101,14 @@ fn main() -> anyhow::Result<()> {
         Bench::Import(args) => import::run(folder, &args),
         Bench::Queries { file } => queries::run(&file),
         Bench::Sql { huge } => sql::run(folder, huge.as_deref()),
+        Bench::Adapters(args) => adapters::run(folder, &args),
+        Bench::Diff(args) => diff::run(folder, &args),
+        Bench::Explain(args) => explain::run(folder, &args),
+        Bench::Export(args) => export::run(folder, &args),
+        Bench::Formats(args) => formats::run(folder, &args),
+        Bench::Kernel(args) => kernel::run(folder, &args),
+        Bench::Modes(args) => modes::run(folder, &args),
+        Bench::Protocols(args) => protocols::run(folder, &args),
         Bench::Write { shape, zones, file } => synthetic::write(shape, zones, &file),
     }
 }

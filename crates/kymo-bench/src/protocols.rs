@@ -1,0 +1,10 @@
+//! Time the import of Perfetto and Unreal traces.
+
+use std::path::Path;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_folder: &Path, _args: &Args) -> anyhow::Result<()> {
+    anyhow::bail!("not built yet")
+}
