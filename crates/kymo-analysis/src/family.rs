@@ -38,13 +38,9 @@ impl From<&Member> for Stretch {
     }
 }
 
-fn on_track(track: TrackId, span: Span) -> Selection {
-    Selection { span, keys: [track].into_iter().collect() }
-}
-
 /// The zone that has this id. It reads as many pages as a binary search takes steps.
 pub fn find(trace: &Trace, id: ZoneId) -> Option<Member> {
-    let mut window = on_track(id.track, Span::ALL);
+    let mut window = Selection::of(id.track, Span::ALL);
     let (mut candidates, mut page) = (trace.roots(Table::ZONES), ZonePage::default());
     loop {
         candidates.retain(|entry| window.touches(entry));
@@ -72,7 +68,7 @@ pub fn find(trace: &Trace, id: ZoneId) -> Option<Member> {
 
 /// The zones of a track whose spans hold `time`, by ordinal.
 fn open_at(trace: &Trace, track: TrackId, time: Time) -> BTreeMap<u64, Member> {
-    let (selection, mut open) = (on_track(track, Span::at(time)), BTreeMap::new());
+    let (selection, mut open) = (Selection::of(track, Span::at(time)), BTreeMap::new());
     trace.visit_pages(trace.roots(Table::ZONES), &selection, |page: &ZonePage| {
         for run in page.selected_runs(&selection) {
             let begun = run.zones.iter().take_while(|zone| zone.start <= time).zip(run.parents()).enumerate();

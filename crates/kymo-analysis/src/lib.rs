@@ -5,16 +5,21 @@
 pub mod diff;
 pub mod explain;
 pub mod family;
+pub mod gc;
 mod identity;
 mod image;
 mod lookup;
+pub mod ordered;
 mod overview;
+pub mod paths;
+pub mod samples;
+pub mod sched;
 mod stats;
 pub mod timeline;
 
 pub use identity::{Identities, Identity};
 pub use image::{Bitmap, frame_image};
-pub use lookup::{Spot, ZoneDetails, messages_in, row_at, zone_at};
+pub use lookup::{Spot, ZoneDetails, fields_as_text, messages_in, row_at, zone_at};
 pub use overview::{
     CounterOverview, CpuOverview, Embedded, FrameSetOverview, Overview, PlotOverview, TrackOverview, embedded, overview,
 };

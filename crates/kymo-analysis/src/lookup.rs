@@ -5,9 +5,10 @@ use std::collections::BinaryHeap;
 
 use kymo_model::{Colour, Message, SiteId, Span, StackId, Time, TrackId, ZoneId, ZoneStatus};
 use kymo_store::summary::Sketch;
-use kymo_store::zones::{Run, ZonePage};
-use kymo_store::{Cell, Lane, Page, Row, Selection, Table, Trace};
+use kymo_store::zones::{Notes, Run, ZonePage};
+use kymo_store::{Cell, Lane, Page, Row, Selection, Trace};
 
+use crate::ordered::{self, Direction};
 use crate::timeline::{Detail, Viewport, picture};
 
 /// How many parts each step of a search divides a span into.
@@ -29,7 +30,7 @@ pub struct Spot {
 
 impl Spot {
     fn selection(self, span: Span) -> Selection {
-        Selection { span, keys: [self.key].into_iter().collect() }
+        Selection::of(self.key, span)
     }
 
     fn cells(self, lanes: Vec<Lane>) -> Vec<Cell> {
@@ -94,7 +95,6 @@ pub struct ZoneDetails {
 impl ZoneDetails {
     fn new(trace: &Trace, page: &ZonePage, run: &Run<'_>, index: usize) -> ZoneDetails {
         let (zone, notes) = (run.zones[index], page.notes(run.offset + index));
-        let names = &trace.catalog().names;
         ZoneDetails {
             id: run.id(index),
             site: zone.site,
@@ -106,11 +106,17 @@ impl ZoneDetails {
             label: notes.label().map(|label| String::from_utf8_lossy(label).into_owned()),
             text: notes.text(),
             colour: notes.colour(),
-            fields: notes.fields().into_iter().map(|(key, value)| (names[key].clone(), value.to_string())).collect(),
+            fields: fields_as_text(trace, run.track(), zone.start, notes),
             stack: notes.stack(),
             submitted: notes.submitted(),
         }
     }
+}
+
+/// Each key and value among the fields of a track's zone or event that began at `time`.
+pub fn fields_as_text(trace: &Trace, track: TrackId, time: Time, notes: Notes<'_>) -> Vec<(String, String)> {
+    let (catalog, fields) = (trace.catalog(), notes.fields().into_iter());
+    fields.map(|(key, value)| (catalog.names[key].clone(), catalog.field_text(track, time, value))).collect()
 }
 
 /// The zone that a spot stands for.
@@ -140,18 +146,5 @@ pub fn row_at<R: Row>(trace: &Trace, spot: Spot) -> Option<R> {
 
 /// The first `limit` of a track's messages in `span`, in the order of time.
 pub fn messages_in(trace: &Trace, track: TrackId, span: Span, limit: usize) -> Vec<Message> {
-    let selection = Selection { span, keys: [track].into_iter().collect() };
-    let (mut first, mut page) = (Vec::<Message>::new(), Vec::<Message>::new());
-    let mut walk = kymo_store::Walk::new(trace.roots(Table::MESSAGES), &selection);
-    loop {
-        let cutoff = if first.len() < limit { Time::MAX } else { first.last().map_or(Time::MIN, |last| last.time) };
-        let is_late = |entry: &kymo_store::Entry| entry.span().start >= cutoff;
-        let Some(entry) = walk.next(trace, is_late) else { return first };
-        if !is_late(&entry) {
-            trace.read_page(&entry, &mut page);
-            first.extend(page.drain(..).filter(|message| message.track == track && span.contains(message.time)));
-            first.sort_by_key(|message| message.time);
-            first.truncate(limit);
-        }
-    }
+    ordered::rows(trace, Selection::of(track, span), Direction::Forwards).take(limit).collect()
 }

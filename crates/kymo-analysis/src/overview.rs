@@ -1,9 +1,10 @@
 use kymo_model::code::{Blob, BlobKind};
+use kymo_model::event::Event;
 use kymo_model::rows::FrameImage;
 use kymo_model::system::{CoreStay, HardwareSample, LockHold, Sample};
 use kymo_model::{Frame, FrameSetId, Message, NameId, PlotId, PlotPoint, Span, TrackId};
 use kymo_store::zones::ZonePage;
-use kymo_store::{Entry, KeySet, Lane, LongAllocation, Page, Selection, Table, Trace};
+use kymo_store::{Entry, KeySet, Lane, LongAllocation, Page, Selection, Table, Trace, WithFields};
 
 use crate::timeline::{Detail, Viewport, picture};
 
@@ -18,6 +19,10 @@ pub struct TrackOverview {
     pub depth: u32,
     /// Its messages.
     pub messages: u64,
+    /// Its instants and typed events.
+    pub events: u64,
+    /// Whether scheduling tells its thread's states.
+    pub has_states: bool,
     /// The times that it obtained a lock.
     pub lock_holds: u64,
     /// Its waits for a lock that met a holder or never ended.
@@ -87,6 +92,10 @@ pub struct Overview {
     pub allocations: u64,
     /// Those of them that were never freed.
     pub live_allocations: u64,
+    /// The arrows between zones.
+    pub flows: u64,
+    /// The garbage collections.
+    pub collections: u64,
 }
 
 /// How much code travels with a trace.
@@ -125,8 +134,11 @@ pub fn overview(trace: &Trace) -> Overview {
     for (lane, count) in counted_lanes::<Vec<LongAllocation>>(trace) {
         long[usize::from(lane.row != 0)] += count;
     }
+    let rows = |table| trace.roots(table).iter().map(Entry::rows).fold(0, u64::saturating_add);
     let mut overview = Overview {
-        allocations: trace.roots(Table::ALLOCATIONS).iter().map(Entry::rows).fold(long[0], u64::saturating_add),
+        allocations: rows(Table::ALLOCATIONS).saturating_add(long[0]),
+        flows: rows(Table::FLOWS),
+        collections: rows(Table::COLLECTIONS),
         live_allocations: long[0].saturating_sub(long[1]),
         tracks: catalog.tracks.iter().map(|(id, _)| TrackOverview { id, ..Default::default() }).collect(),
         plots: catalog.plots.iter().map(|(id, _)| PlotOverview { id, ..Default::default() }).collect(),
@@ -141,6 +153,12 @@ pub fn overview(trace: &Trace) -> Overview {
         track.depth = lane.row + 1;
     });
     add_lanes::<Vec<Message>, _>(trace, &mut overview.tracks, |track, _, count| track.messages = count);
+    add_lanes::<Vec<WithFields<Event>>, _>(trace, &mut overview.tracks, |track, _, count| track.events = count);
+    let turns = [trace.roots(Table::TURNS), trace.roots(Table::LONG_TURNS)].concat();
+    for track in &mut overview.tracks {
+        let tid = crate::sched::thread_of(catalog, track.id);
+        track.has_states = tid.is_some_and(|tid| turns.iter().any(|root| root.keys().contains(tid as u32)));
+    }
     add_lanes::<Vec<LockHold>, _>(trace, &mut overview.tracks, |track, lane, count| {
         *(if lane.row == 0 { &mut track.lock_waits } else { &mut track.lock_holds }) = count;
     });

@@ -163,7 +163,10 @@ impl Worker {
                 for (index, zone) in run.zones.iter().enumerate().take(end).skip(first) {
                     let group = by.map_or(zone.site.0, |key| {
                         let value = self.page.notes(run.offset + index).field(key);
-                        self.groups.number((zone.site, value.map(|value| value.to_string())))
+                        self.groups.number((
+                            zone.site,
+                            value.map(|value| trace.catalog().field_text(run.track(), zone.start, value)),
+                        ))
                     });
                     match self.measure {
                         None => self.tally.add(group, zone),
@@ -175,11 +178,11 @@ impl Worker {
     }
 }
 
-fn holds(text: &str, part: Option<&str>) -> bool {
+pub(crate) fn holds(text: &str, part: Option<&str>) -> bool {
     part.is_none_or(|part| text.to_lowercase().contains(&part.to_lowercase()))
 }
 
-fn selected_tracks(catalog: &Catalog, thread: Option<&str>, is_cpu_only: bool) -> KeySet {
+pub(crate) fn selected_tracks(catalog: &Catalog, thread: Option<&str>, is_cpu_only: bool) -> KeySet {
     if thread.is_none() && !is_cpu_only {
         return KeySet::all();
     }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
+use kymo_model::system::Turn;
 use kymo_model::{PlotId, PlotPoint, Span, Time, TrackId};
 use kymo_store::summary::Sketch;
 use kymo_store::zones::ZonePage;
-use kymo_store::{Cell, Entry, KeySet, Lane, Page, Row, Selection, Table, Trace};
+use kymo_store::{Cell, Entry, KeySet, Lane, LongTurn, Page, Row, Selection, Table, Trace};
 use rayon::prelude::*;
 
 /// The rows that a [quick](Detail::Quick) answer may decode.
@@ -57,6 +58,19 @@ pub fn zones(trace: &Trace, viewport: &Viewport, tracks: &[TrackId]) -> Picture 
 /// The rows of any other table, for some of its [keys](Row::key). Each kind of [`Row`] says which lanes it has.
 pub fn rows<R: Row>(trace: &Trace, viewport: &Viewport, keys: &[impl Into<u32> + Copy]) -> Picture {
     picture::<Vec<R>>(trace, viewport, keys.iter().copied().collect())
+}
+
+/// Threads' states, keyed by the low half of each id, with the lanes that a [`Turn`] has.
+pub fn states(trace: &Trace, viewport: &Viewport, tids: &[u32]) -> Picture {
+    let (short, long) = (rows::<Turn>(trace, viewport, tids), rows::<LongTurn>(trace, viewport, tids));
+    let mut lanes: BTreeMap<_, Vec<Cell>> = BTreeMap::new();
+    for lane in short.lanes.into_iter().chain(long.lanes) {
+        let cells = lanes.entry((lane.key, lane.row)).or_default();
+        cells.extend(lane.cells);
+        cells.sort_by_key(|cell| cell.start);
+    }
+    let lanes = lanes.into_iter().map(|((key, row), cells)| Lane { key, row, cells }).collect();
+    Picture { lanes, coarse: short.coarse || long.coarse }
 }
 
 /// Plots, with a lane of greatest values (row 0) and one of least (row 1) for each. The nearest point on either side of

@@ -56,8 +56,17 @@ pub fn trace(path: &Path) -> anyhow::Result<Arc<Trace>> {
 /// Says if data is missing from an answer. Damage shows only once it has been read, so this comes after the query.
 pub fn warn_of_losses(trace: &Trace) {
     use AnomalyKind::*;
-    let losses =
-        [FileCut, DamagedBlock, LostEvents, MalformedData, ProcessNotRecorded, SitesMerged, TooDeep, WaitedForRecorder];
+    let losses = [
+        FileCut,
+        DamagedBlock,
+        LostEvents,
+        LostKernelEvents,
+        MalformedData,
+        ProcessNotRecorded,
+        SitesMerged,
+        TooDeep,
+        WaitedForRecorder,
+    ];
     for anomaly in trace.anomalies().iter().filter(|anomaly| losses.iter().any(|loss| loss.name() == anomaly.kind)) {
         let (path, kind, count) = (trace.path().display(), &anomaly.kind, anomaly.count);
         tell(format_args!("warning: {path}: {kind} ({count}): {}", anomaly.detail()));

@@ -44,6 +44,7 @@ pub struct Names {
     plot_ids: PerProcess,
     plots: Vec<Plot>,
     frame_set_ids: PerProcess,
+    frame_tracks: FxHashMap<FrameSetId, Option<TrackId>>,
     pool_ids: PerProcess,
     lock_count: u32,
 }
@@ -160,6 +161,15 @@ impl Names {
         };
         ids.ids.entry(pid).or_default().entry(name).or_insert(id);
         writer.define(definition);
+    }
+
+    pub fn frame_marked_on(&mut self, writer: &mut Writer, set: FrameSetId, track: TrackId) {
+        let known = self.frame_tracks.get(&set).copied();
+        let only = Some(track).filter(|&track| known.is_none_or(|known| known == Some(track)));
+        if known != Some(only) {
+            self.frame_tracks.insert(set, only);
+            writer.define(Definition::FrameTrack(set, only));
+        }
     }
 
     pub fn next_lock(&mut self) -> LockId {

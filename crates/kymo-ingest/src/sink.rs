@@ -154,6 +154,10 @@ impl Sink for Ingest {
         self.add_mark(set, time, Mark::Boundary);
     }
 
+    fn frame_marked_on(&mut self, set: FrameSetId, track: TrackId) {
+        self.names.frame_marked_on(&mut self.writer, set, track);
+    }
+
     fn frame_begin(&mut self, set: FrameSetId, time: Time) {
         self.add_mark(set, time, Mark::Begin);
     }

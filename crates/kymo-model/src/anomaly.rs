@@ -63,6 +63,7 @@ anomaly_kinds! {
     ProcessNotRecorded "process_not_recorded" "An instrumented process could not be recorded. Make room in /dev/shm, and link the version of the kymo crate that matches the recorder.",
     SharedPort "shared_port" "Several Tracy programs ran at once under the command, and only the first could be recorded. Give each a TRACY_PORT of its own, and record them with one --connect each.",
     UnresolvedName "unresolved_name" "The program ended before it told a name, so a placeholder is shown. Let it run a moment longer after it first uses a name.",
+    ImageChanged "image_changed" "An executable or library is gone, or is another build than the one that ran, so its functions have no names. Leave it in place until the recording or the conversion ends.",
     UnknownProtocol "unknown_protocol" "A program spoke a version of its profiler's protocol that this version of kymo does not, and ran unrecorded. Build it with a supported version.",
     Reconnected "reconnected" "The connection to a program broke and was made again. What it did in between is missing, and one frame spans that time. Check the network.",
     MalformedData "malformed_data" "The source sent data that could not be decoded, and it was skipped. Check that the program does not overwrite its profiler's memory.",

@@ -222,6 +222,8 @@ pub struct Catalog {
     pub plots: Dictionary<PlotId, Plot>,
     /// Frame sets.
     pub frame_sets: Dictionary<FrameSetId, FrameSet>,
+    /// The track that marks each set's frames, where the source tells and it is always the same.
+    pub frame_tracks: BTreeMap<FrameSetId, TrackId>,
     /// Locks.
     pub locks: Dictionary<LockId, Lock>,
     /// Pools of allocations.

@@ -76,6 +76,8 @@ pub trait Sink: EventSink + SystemSink {
     fn frame_set(&mut self, pid: u64, name: &str) -> FrameSetId;
     /// Ends the set's current frame, if there is one, and begins the next.
     fn frame_mark(&mut self, set: FrameSetId, time: Time);
+    /// States which track marked a frame of the set, if the source knows. Frames are explained by that track's zones.
+    fn frame_marked_on(&mut self, set: FrameSetId, track: TrackId);
     /// Begins a frame of a discontinuous set.
     fn frame_begin(&mut self, set: FrameSetId, time: Time);
     /// Ends a frame of a discontinuous set.

@@ -43,6 +43,8 @@ pub enum Definition {
         time: Time,
         name: NameId,
     },
+    /// With no track, it takes back an earlier one.
+    FrameTrack(FrameSetId, Option<TrackId>),
 }
 
 /// What is redefined over and over. Each checkpoint holds all of it, so the chain of definitions need not.
@@ -110,6 +112,8 @@ impl Definition {
             Definition::Cpu(cpu, place) => catalog.cpus.extend([(cpu, place)]),
             Definition::Parameter(key, parameter) => drop(catalog.parameters.insert(key, parameter)),
             Definition::Label { pid, address, time, name } => catalog.labels.extend([((pid, address, time), name)]),
+            Definition::FrameTrack(set, Some(track)) => catalog.frame_tracks.extend([(set, track)]),
+            Definition::FrameTrack(set, None) => _ = catalog.frame_tracks.remove(&set),
             // A damaged file is read through, and then each definition comes twice.
             Definition::Crash(crash) if !catalog.crashes.contains(&crash) => catalog.crashes.push(crash),
             Definition::Crash(_) | Definition::Anomaly(_) | Definition::OpenLocks(_) => {}
@@ -141,6 +145,7 @@ pub fn definitions_of(catalog: &Catalog) -> impl Iterator<Item = Definition> {
         all(catalog.cpus.iter(), |cpu, place| Definition::Cpu(*cpu, place)),
         all(catalog.parameters.iter(), |key, parameter| Definition::Parameter(*key, parameter)),
         all(catalog.labels.iter(), |&(pid, address, time), name| Definition::Label { pid, address, time, name }),
+        all(catalog.frame_tracks.iter(), |set, track| Definition::FrameTrack(*set, Some(track))),
         catalog.crashes.iter().cloned().map(Definition::Crash),
         catalog.origin_unix_ns.map(Definition::Origin),
         catalog.ending.clone().map(Definition::Ending),

@@ -162,6 +162,11 @@ impl Selection {
         Selection { span, keys: KeySet::all() }
     }
 
+    /// The rows of one key that overlap `span`.
+    pub fn of(key: impl Into<u32>, span: Span) -> Selection {
+        Selection { span, keys: [key].into_iter().collect() }
+    }
+
     /// Whether `entry` may hold a wanted row.
     pub fn touches(&self, entry: &Entry) -> bool {
         self.span.overlaps(entry.span()) && entry.keys().intersects(&self.keys)

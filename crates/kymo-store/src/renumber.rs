@@ -183,6 +183,7 @@ impl Renumber for Definition {
             Code(id, _) => id.renumber(by),
             Stack(id, call) => (id, call).renumber(by),
             Label { time, name, .. } => (time, name).renumber(by),
+            FrameTrack(set, track) => (set, track).renumber(by),
             Crash(crash) => crash.renumber(by),
             Anomaly(anomaly) => anomaly.renumber(by),
             OpenLocks(holds) => holds.iter_mut().for_each(|hold| hold.renumber(by)),

@@ -1,5 +1,9 @@
 //! `kymo stats`.
 
+mod gc;
+mod samples;
+mod threads;
+
 use std::path::PathBuf;
 
 use anyhow::bail;
@@ -30,6 +34,15 @@ pub struct Args {
     /// With --format tracy-csv: measure each zone less its children, like tracy-csvexport -e
     #[arg(long = "self")]
     self_time: bool,
+    /// Rank functions by their samples, instead of zones
+    #[arg(long, group = "subject", conflicts_with_all = ["by", "self_time"])]
+    samples: bool,
+    /// Give each thread's time running, runnable and blocked, instead of zones
+    #[arg(long, group = "subject", conflicts_with_all = ["by", "self_time", "filter"])]
+    threads: bool,
+    /// Give the garbage collector's pauses, and the least share of time left to the program, instead of zones
+    #[arg(long, group = "subject", conflicts_with_all = ["by", "self_time", "filter", "thread"])]
+    gc: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -62,6 +75,11 @@ fn times(row: &StatsRow) -> [u64; 10] {
     [total_ns, outer_ns, self_ns, mean_ns, min_ns, max_ns, std_ns, p50_ns, p90_ns, p99_ns]
 }
 
+/// A column of times. People see the unit in each value, and so not in its name.
+fn time_column(name: &str, format: Format) -> Column {
+    Column::number(if matches!(format, Format::Table | Format::Markdown) { name.trim_end_matches("_ns") } else { name })
+}
+
 /// Gives the counts of rows, and of zones left out as incomplete.
 fn print(trace: &Trace, query: &StatsQuery, format: Format) -> anyhow::Result<(usize, u64)> {
     let stats = kymo_analysis::stats(trace, query);
@@ -77,7 +95,7 @@ fn print(trace: &Trace, query: &StatsQuery, format: Format) -> anyhow::Result<(u
         .extend(query.by.iter().map(|by| Column::text(if is_taken(by) { format!("field_{by}") } else { by.clone() })));
     columns.push(Column::number("count"));
     columns.extend(is_for_people.then(|| Column::number("%")));
-    columns.extend(TIMES.map(|name| Column::number(if is_for_people { name.trim_end_matches("_ns") } else { name })));
+    columns.extend(TIMES.map(|name| time_column(name, format)));
     columns.extend(is_for_people.then(|| Column::text("source")));
 
     let mut report = Report::start(format, columns)?;
@@ -103,6 +121,7 @@ fn print(trace: &Trace, query: &StatsQuery, format: Format) -> anyhow::Result<(u
 pub fn run(args: &Args) -> anyhow::Result<()> {
     match args.format.common() {
         Some(_) if args.self_time => bail!("--self is for --format tracy-csv: the other formats have a column for it"),
+        None if args.samples || args.threads || args.gc => bail!("--format tracy-csv is for zones alone"),
         None if args.by.is_some() => bail!("--format tracy-csv has no column for --by"),
         _ => {}
     }
@@ -121,6 +140,12 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         filter: args.filter.clone(),
         by: args.by.clone(),
     };
+    type Print = fn(&Trace, &StatsQuery, Format) -> anyhow::Result<()>;
+    let others: [(bool, Print); 3] =
+        [(args.samples, samples::print), (args.threads, threads::print), (args.gc, gc::print)];
+    if let Some(((_, print), format)) = others.into_iter().find(|(is_asked, _)| *is_asked).zip(args.format.common()) {
+        return print(&trace, &query, format).inspect(|()| input::warn_of_losses(&trace));
+    }
     let measure = if args.self_time { TracyMeasure::SelfTime } else { TracyMeasure::Duration };
     let (rows, incomplete) = match args.format.common() {
         Some(format) => print(&trace, &query, format)?,
