@@ -84,6 +84,22 @@ impl Chunk {
         true
     }
 
+    /// Appends and publishes a record whose payload is `words`, if there is room.
+    #[inline]
+    pub fn push_words<const N: usize>(&self, record: Record, words: [u64; N]) -> bool {
+        let used = self.used.load(Relaxed) as u16 as usize;
+        let Some([head, value, slots @ ..]) = self.body.get(used..used + 2 + N) else { return false };
+        prefetch_after(head);
+        let start = Record { length: N * 8, ..record }.pack();
+        head.store(start[0], Relaxed);
+        value.store(start[1], Relaxed);
+        for (slot, word) in slots.iter().zip(words) {
+            slot.store(word, Relaxed);
+        }
+        self.used.store((used + 2 + N) as u64, Release);
+        true
+    }
+
     /// How many words are published.
     #[inline]
     pub fn used(&self) -> usize {

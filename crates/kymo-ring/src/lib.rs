@@ -9,8 +9,10 @@
 mod chunk;
 pub mod clock;
 pub mod directory;
+pub mod field;
 mod handover;
 mod layout;
+pub mod native;
 #[cfg_attr(target_os = "linux", path = "os/linux.rs")]
 #[cfg_attr(windows, path = "os/windows.rs")]
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "os/unsupported.rs")]

@@ -24,7 +24,7 @@ pub const FIRST_INLINE_SITE: u32 = 1 << (SITE_BITS - 1);
 /// The most bytes that a writer puts in one record.
 pub const PIECE_BYTES: usize = 256;
 
-const fn bits(word: u64, from: u32, count: u32) -> u64 {
+pub(crate) const fn bits(word: u64, from: u32, count: u32) -> u64 {
     (word >> from) & ((1 << count) - 1)
 }
 
@@ -104,6 +104,8 @@ kinds! {
     Message,
     /// The thread is exiting, though its destructors may still say more. Value: ticks.
     Exit,
+    /// The program has crashed. Value: ticks. Payload: the reason.
+    Crash,
 }
 
 /// The two words that start a record.

@@ -62,7 +62,7 @@ impl PlotStyle {
     }
 }
 
-fn now() -> u64 {
+pub(crate) fn now() -> u64 {
     process::current().map_or(0, |process| process.clock().now())
 }
 

@@ -33,10 +33,13 @@
 //! async fn fetch() {}
 //! ```
 
+mod crash;
 mod instants;
 mod macros;
 mod payload;
 mod process;
+mod runtime;
+#[allow(dead_code)]
 mod thread;
 mod value;
 mod zone;
@@ -44,6 +47,8 @@ mod zone;
 pub use instants::{PlotStyle, PlotUnit, Severity};
 pub use kymo_macros::profile;
 pub use process::is_recording;
+#[allow(unused_imports)]
+pub use runtime::api::*;
 pub use thread::set_thread_name;
 pub use value::{ToValue, Value};
 pub use zone::Zone;

@@ -200,6 +200,43 @@ pub(crate) fn record(record: Record, bytes: &[u8]) {
     });
 }
 
+/// Appends a record whose value is the time now, and whose payload is `words`.
+#[inline]
+pub(crate) fn stamp<const N: usize>(kind: Kind, argument: u64, words: [u64; N]) {
+    if !stamp_directly(kind, argument, words) {
+        stamp_slowly(kind, argument, words);
+    }
+}
+
+/// The whole of the usual path of [`stamp`]. Says whether it could be taken.
+#[inline]
+pub(crate) fn stamp_directly<const N: usize>(kind: Kind, argument: u64, words: [u64; N]) -> bool {
+    let push = |chunk: &Chunk| chunk.push_words(Record::new(kind, argument, clock::counter()), words);
+    WRITER.with(|writer| writer.exclusively(|| writer.direct.get().is_some_and(push)))
+}
+
+#[cold]
+#[inline(never)]
+fn stamp_slowly<const N: usize>(kind: Kind, argument: u64, words: [u64; N]) {
+    WRITER.with(|writer| {
+        writer.with_stream(|stream| {
+            let clock = stream.process.clock();
+            stream.write(|chunk, _| chunk.push_words(Record::new(kind, argument, clock.now()), words));
+        })
+    });
+}
+
+/// Whether the profiler itself is running on this thread, so that an allocation is its own.
+#[inline]
+pub(crate) fn is_busy() -> bool {
+    WRITER.with(|writer| writer.busy.load(Relaxed))
+}
+
+/// Replaces the depth that the heads of this thread's chunks will state, as when it enters a fiber.
+pub(crate) fn replace_depth(depth: u64) -> u64 {
+    WRITER.with(|writer| writer.depth.replace(depth))
+}
+
 /// An id for a site that travels inline. It comes round again after half a million others.
 pub(crate) fn next_inline_site() -> u32 {
     WRITER.with(|writer| {

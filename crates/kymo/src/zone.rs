@@ -57,7 +57,7 @@ impl Site {
     /// Threads that race here each add an entry, and the recorder merges the two.
     #[cold]
     fn register_and_begin(&self) -> Zone {
-        match process::current().and_then(|process| process.ring.sites().insert(&self.description())) {
+        match process::current().and_then(|process| process.ring.sites().insert(&self.description().entry())) {
             Some(id) => {
                 self.id.store(id, Release);
                 Zone::begin(id)

@@ -1,5 +1,6 @@
 use std::collections::VecDeque;
 
+use kymo_model::rows::ParameterKey;
 use kymo_model::{AnomalyKind, Sink, Time, Track, TrackId};
 use kymo_ring::site::Table;
 use kymo_ring::word::{self, Edge, FIRST_INLINE_SITE, Record};
@@ -72,11 +73,26 @@ impl Decoder {
             thread.forget();
         }
         self.held_bytes += thread.held_bytes();
-        self.caught_up_to(started, sink);
+        self.end_exited(started, sink);
     }
 
-    /// States that every chunk claimed before `time` has been decoded, which ends the tracks of exited threads.
+    /// States that every event published before `time` has been decoded.
     pub fn caught_up_to(&mut self, time: Time, sink: &mut impl Sink) {
+        self.end_exited(time, sink);
+    }
+
+    /// Why the program crashed, if it has said so.
+    pub fn crash(&self) -> Option<String> {
+        self.process.crash.clone()
+    }
+
+    /// Gives a parameter a new value, if it is this program's. The result is for [`Table::set_control`].
+    pub fn set_parameter(&mut self, _key: ParameterKey, _value: i32, _sink: &mut impl Sink) -> Option<(u32, u64)> {
+        None
+    }
+
+    /// Ends the tracks of exited threads, given that every chunk claimed before `time` has been decoded.
+    fn end_exited(&mut self, time: Time, sink: &mut impl Sink) {
         while let Some((tid, serial, since)) = self.exits.pop_front_if(|exit| exit.2 + EXIT_GRACE < time) {
             match self.threads.get(&tid).filter(|thread| thread.serial == serial) {
                 Some(thread) if thread.time > since => self.exits.push_back((tid, serial, thread.time)),
@@ -100,7 +116,7 @@ impl Decoder {
         if self.exits.is_empty() {
             self.exits.extend(self.threads.iter().map(|(&tid, thread)| (tid, thread.serial, thread.time)));
         }
-        self.caught_up_to(Time::MAX, sink);
+        self.end_exited(Time::MAX, sink);
     }
 
     fn end_thread(&mut self, tid: u64, sink: &mut impl Sink) {

@@ -1,9 +1,10 @@
 //! Everything in a chunk that is not a begin or an end.
 
+use kymo_model::rows::Crash;
 use kymo_model::{
     AnomalyKind, Colour, FrameSet, Message, Note, PlotId, PlotStyle, PlotUnit, Severity, Sink, SiteId, Time, Value,
 };
-use kymo_ring::site::Table;
+use kymo_ring::site::{Description, Table};
 use kymo_ring::word::{FIRST_INLINE_SITE, Kind, MessageLook, NoteTarget, PlotLook, Record};
 use rustc_hash::FxHashMap;
 
@@ -17,13 +18,14 @@ const PLOT_UNITS: [PlotUnit; 4] = [PlotUnit::Number, PlotUnit::Bytes, PlotUnit::
 pub(super) struct Process {
     pub pid: u64,
     pub sites: Sites,
+    pub crash: Option<String>,
     /// Every point repeats its plot's style, and the sink is told only of changes.
     plot_styles: FxHashMap<PlotId, PlotStyle>,
 }
 
 impl Process {
     pub fn new(pid: u64) -> Process {
-        Process { pid, sites: Sites::new(), plot_styles: FxHashMap::default() }
+        Process { pid, sites: Sites::new(), crash: None, plot_styles: FxHashMap::default() }
     }
 }
 
@@ -72,7 +74,7 @@ impl Context<'_> {
         let Record { kind, argument, value, .. } = record;
         match kind {
             Kind::Site => {
-                let site = self.process.sites.intern(payload, sink)?;
+                let site = self.process.sites.intern(Description::parse(payload)?, sink);
                 self.thread.inline_sites.insert(argument as u32, site);
             }
             Kind::Text => self.note(argument, Note::Text(payload), sink),
@@ -87,6 +89,10 @@ impl Context<'_> {
             Kind::FrameMark | Kind::FrameBegin | Kind::FrameEnd => self.frame(kind, value, payload, sink),
             Kind::Plot => self.plot(PlotLook::unpack(argument), value, payload, sink)?,
             Kind::Message => self.message(MessageLook::unpack(argument), value, payload, sink)?,
+            Kind::Crash => {
+                let reason = self.process.crash.insert(String::from_utf8_lossy(payload).into_owned()).clone();
+                sink.crash(Crash { track: self.thread.track, time: self.advance(value), reason, stack: None });
+            }
             Kind::Exit => {
                 self.advance(value);
                 self.has_exited = true;

@@ -23,7 +23,8 @@ impl Sites {
     /// A static site, read from the table on first use.
     pub fn look_up(&mut self, id: u32, table: Table<'_>, sink: &mut impl Sink) -> SiteId {
         self.known(id).unwrap_or_else(|| {
-            let site = table.get(id).and_then(|bytes| self.intern(&bytes, sink)).unwrap_or_else(|| {
+            let site = table.get(id, &mut Vec::new()).map(|entry| self.intern(Description::of(&entry), sink));
+            let site = site.unwrap_or_else(|| {
                 sink.anomaly(AnomalyKind::MalformedData, "a site in a ring", 1, None);
                 unknown(sink)
             });
@@ -34,16 +35,15 @@ impl Sites {
         })
     }
 
-    /// The site that `bytes` describe.
-    pub fn intern(&mut self, bytes: &[u8], sink: &mut impl Sink) -> Option<SiteId> {
-        let Description { line, colour, function, file, name } = Description::parse(bytes)?;
+    pub fn intern(&mut self, description: Description<'_>, sink: &mut impl Sink) -> SiteId {
+        let Description { line, colour, function, file, name } = description;
         let site = &mut self.scratch;
         (site.line, site.colour) = (line, colour.map(Colour));
         for (text, bytes) in [(&mut site.name, name), (&mut site.function, function), (&mut site.file, file)] {
             text.clear();
             text.push_str(&String::from_utf8_lossy(bytes));
         }
-        Some(sink.site(site))
+        sink.site(site)
     }
 }
 

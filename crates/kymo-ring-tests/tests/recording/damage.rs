@@ -17,7 +17,7 @@ const SECOND: u64 = 1_000_000_000;
 fn decode(chunks: impl IntoIterator<Item = (ChunkHead, Vec<u64>)>) -> Loaded {
     let words: Vec<AtomicU64> = (0..64).map(|_| 0.into()).collect();
     let site = Description { line: 1, colour: None, function: b"f", file: b"f.rs", name: b"zone" };
-    assert_eq!(Table(&words).insert(&site), Some(1));
+    assert_eq!(Table(&words).insert(&site.entry()), Some(1));
     kymo_testkit::record(|sink| {
         let (mut decoder, timebase) = (Decoder::new(1, true), Timebase::os(Reading { ticks: 0, ns: 0 }));
         for (head, body) in chunks {

@@ -1,0 +1,1 @@
+//! Typed fields, as payloads hold them.

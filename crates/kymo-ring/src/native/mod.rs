@@ -1,0 +1,1 @@
+//! Call stacks, and the images that they pass through.

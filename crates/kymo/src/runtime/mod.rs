@@ -1,0 +1,3 @@
+//! Recording without a recorder.
+
+pub(crate) mod api {}
