@@ -104,6 +104,11 @@ impl Heap {
         self.usage.plot
     }
 
+    #[inline]
+    pub fn is_live(&self, address: u64) -> bool {
+        self.by_address.find(hash(address), |&index| self.slots[index as usize].address == address).is_some()
+    }
+
     pub fn plot_name(pool: &str) -> String {
         format!("memory: {pool}")
     }

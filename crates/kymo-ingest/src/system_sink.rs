@@ -132,6 +132,11 @@ impl SystemSink for Ingest {
         self.heaps[pool.0 as usize].free(address, call, &mut self.writer, &mut self.anomalies);
     }
 
+    #[inline]
+    fn is_live(&self, pool: PoolId, address: u64) -> bool {
+        self.heaps[pool.0 as usize].is_live(address)
+    }
+
     fn discard(&mut self, pool: PoolId, call: MemoryCall) {
         let call = self.memory_call(call);
         self.heaps[pool.0 as usize].discard(call, &mut self.writer, &mut self.anomalies);

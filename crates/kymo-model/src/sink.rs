@@ -186,6 +186,8 @@ pub trait SystemSink {
     fn allocate(&mut self, pool: PoolId, address: u64, size: u64, call: MemoryCall);
     /// Memory is freed. Freeing address 0, if it is not live, is no mistake.
     fn free(&mut self, pool: PoolId, address: u64, call: MemoryCall);
+    /// Whether an address is allocated in a pool.
+    fn is_live(&self, pool: PoolId, address: u64) -> bool;
     /// Everything in a pool is freed at once.
     fn discard(&mut self, pool: PoolId, call: MemoryCall);
 
