@@ -118,6 +118,11 @@ fn counted_lanes<P: Page>(trace: &Trace) -> impl Iterator<Item = (Lane, u64)> {
     })
 }
 
+/// How many frames each set has.
+pub(crate) fn frame_counts(trace: &Trace) -> impl Iterator<Item = (FrameSetId, u64)> {
+    counted_lanes::<Vec<Frame>>(trace).map(|(lane, frames)| (FrameSetId(lane.key), frames))
+}
+
 /// Adds each of those lanes to its key's entry.
 fn add_lanes<P: Page, T>(trace: &Trace, entries: &mut [T], add: impl Fn(&mut T, &Lane, u64)) {
     for (lane, count) in counted_lanes::<P>(trace) {

@@ -73,11 +73,14 @@ pub fn threads_named(catalog: &Catalog, text: &str) -> Vec<u64> {
 
 /// For how much of each span a track's thread was on a core; none where its turns do not cover the span.
 pub fn on_cpu(trace: &Trace, track: TrackId, spans: &[Span]) -> Vec<Option<u64>> {
-    let Some(tid) = thread_of(trace.catalog(), track) else { return vec![None; spans.len()] };
+    let whole = spans.iter().copied().fold(Span::EMPTY, Span::union);
+    let tid = thread_of(trace.catalog(), track);
+    let mut turns = tid.into_iter().flat_map(|tid| turns(trace, tid, whole, Direction::Forwards)).peekable();
+    if turns.peek().is_none() {
+        return vec![None; spans.len()];
+    }
     let mut edges: Vec<(Time, usize)> = spans.iter().flat_map(|span| [span.start, span.end]).zip(0..).collect();
     edges.sort_unstable();
-    let whole = spans.iter().copied().fold(Span::EMPTY, Span::union);
-    let mut turns = turns(trace, tid, whole, Direction::Forwards).peekable();
     // The time running, and the time accounted for, up to each edge.
     let (mut sums, mut passed) = (vec![None; edges.len()], [0u64; 2]);
     let add = |[running, known]: [u64; 2], turn: &Turn, until: Time| {

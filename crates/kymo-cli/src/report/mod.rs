@@ -108,6 +108,13 @@ impl Datum<'_> {
     }
 }
 
+/// A user's text, made safe for a terminal or for Markdown.
+pub fn for_people(text: &str, is_markdown: bool) -> String {
+    let mut safe = String::new();
+    Datum::Text(text.into()).for_people(is_markdown, &mut safe);
+    safe
+}
+
 pub fn json(datum: &Datum<'_>) -> String {
     let mut text = String::new();
     datum.for_json(&mut text);

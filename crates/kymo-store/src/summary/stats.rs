@@ -115,6 +115,11 @@ impl Stats {
         self.histograms.put_bytes(histogram.0);
     }
 
+    /// The groups that `is_wanted` picks, as the one group 0.
+    pub fn joined(&self, is_wanted: impl Fn(u32) -> bool) -> Stats {
+        Stats::from_sorted(self.iter().filter(|part| is_wanted(part.group)).map(|part| GroupStats { group: 0, ..part }))
+    }
+
     /// Each group, in order.
     pub fn iter(&self) -> impl Iterator<Item = GroupStats<'_>> {
         let (mut sums, mut histograms, mut group) = (Cursor(&self.sums), Cursor(&self.histograms), 0u32);
