@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use kymo_model::Value;
+use kymo_model::{Catalog, Time, TrackId, Value};
+use kymo_store::zones::Notes;
 
 /// Appends the object, unless there are no fields. Pointers, and floats that JSON has no number for, become strings.
 pub fn write<'a>(out: &mut Vec<u8>, fields: impl Iterator<Item = (&'a str, Value<'a>)>) -> Option<()> {
@@ -22,6 +23,26 @@ pub fn write<'a>(out: &mut Vec<u8>, fields: impl Iterator<Item = (&'a str, Value
         }?;
     }
     (separator == b',').then(|| out.push(b'}'))
+}
+
+/// The same for the fields of a track's zone or event. An address that has a label shows it.
+pub fn write_notes(
+    out: &mut Vec<u8>,
+    catalog: &Catalog,
+    (track, time): (TrackId, Time),
+    notes: Notes<'_>,
+) -> Option<()> {
+    let fields = notes.fields();
+    let labelled = |&(_, value): &(_, Value<'_>)| {
+        catalog.label(track, time, value).map(|_| catalog.field_text(track, time, value))
+    };
+    let labels: Vec<Option<String>> =
+        if catalog.labels.is_empty() { Vec::new() } else { fields.iter().map(labelled).collect() };
+    let shown = fields.iter().enumerate().map(|(index, &(key, value))| {
+        let label = labels.get(index).and_then(Option::as_ref);
+        (catalog.names[key].as_str(), label.map_or(value, |label| Value::Text(label.as_bytes())))
+    });
+    write(out, shown)
 }
 
 /// Takes one key or value off the front, with the punctuation after it.

@@ -22,8 +22,10 @@ fn variant<A: Array + 'static>(
     create_udf(name, vec![SqlType::Varchar.arrow(); 2], gives.arrow(), Volatility::Immutable, Arc::new(run))
 }
 
+/// A labelled address reads `name (0x7f00)`.
 fn integer(text: &str) -> Option<i64> {
-    match text.strip_prefix("0x") {
+    let labelled = || Some(text.strip_suffix(')')?.rsplit_once(" (0x")?.1);
+    match text.strip_prefix("0x").or_else(labelled) {
         Some(digits) => u64::from_str_radix(digits, 16).ok().map(u64::cast_signed),
         None => text.parse().ok(),
     }

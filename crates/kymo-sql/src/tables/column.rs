@@ -115,11 +115,6 @@ impl<B: Batch> Column<B> {
         Column::new(TRACE, SqlType::Varchar, "The file that the row came from.", Role::Trace, None)
     }
 
-    /// A column that no source fills.
-    pub fn null(name: &'static str, sql_type: SqlType, description: &'static str) -> Self {
-        Column::new(name, sql_type, description, Role::Plain, None)
-    }
-
     pub fn int<I: Integer>(
         name: &'static str,
         description: &'static str,

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use kymo_model::{Anomaly, Frame, FrameSetId, Gap, GapKind, Message, PlotId, PlotPoint, TrackId, Value};
 use kymo_store::{Row, Trace};
 
-use super::SqlType::{BigInt, Varchar};
-use super::{Batch, Column, Owner, Role, Table, attachments, system, zones};
+use super::{Batch, Column, Owner, Role, Table, attachments, events, system, zones};
 use crate::fields;
 
 pub fn all() -> Vec<Table> {
     let mut tables = vec![traces(), tracks(), zones::table(), frames(), plots(), messages(), gaps()];
-    tables.extend(system::all().into_iter().chain(attachments::all()).chain(unfilled()));
+    tables.extend([events::all(), system::all(), attachments::all()].into_iter().flatten());
     // Last, as reading the others is what finds a file's damage.
     tables.push(anomalies());
     tables
@@ -144,29 +143,4 @@ fn anomalies() -> Table {
         C::int("first_ns", "When it first happened.", |anomaly, _| anomaly.first_time).role(Role::Time),
         C::text("detail", "What happened, and what to do about it.", |anomaly, _, out| copy(anomaly.detail(), out)),
     ])
-}
-
-#[rustfmt::skip]
-fn unfilled() -> Vec<Table> {
-    vec![
-        Table::empty("events", "One row an instant, or an event with typed fields.", &[
-            ("name", Varchar, "Its name."),
-            ("category", Varchar, "The category that switches it on and off."),
-            ("ts_ns", BigInt, "When it happened."),
-            ("track_id", BigInt, "The track that sent it."),
-            ("fields", Varchar, "Its typed fields, as a JSON object that `field` reads."),
-        ]),
-        Table::empty("flows", "One row an arrow from the zone that caused some work to the zone that did it.", &[
-            ("from_zone_id", BigInt, "The cause."),
-            ("to_zone_id", BigInt, "The effect."),
-        ]),
-        Table::empty("collections", "One row a garbage collection.", &[
-            ("start_ns", BigInt, "When it began."),
-            ("dur_ns", BigInt, "Its length."),
-            ("reason", Varchar, "Why it ran."),
-            ("pause_ns", BigInt, "How long the program was stopped for it, in all."),
-            ("condemned_bytes", BigInt, "How much memory it examined."),
-            ("survived_bytes", BigInt, "How much of that was still in use."),
-        ]),
-    ]
 }

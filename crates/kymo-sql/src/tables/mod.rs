@@ -4,6 +4,7 @@
 mod arrays;
 mod attachments;
 mod column;
+mod events;
 mod list;
 mod system;
 mod zones;
@@ -55,7 +56,7 @@ pub trait StoredBatch: Batch {
     const TABLE: kymo_store::Table;
 
     /// Replaces its rows with the wanted ones of a page.
-    fn load(&mut self, trace: &Trace, page: &Entry, wanted: &Wanted);
+    fn load(&mut self, trace: &Arc<Trace>, page: &Entry, wanted: &Wanted);
     /// Each row's key or site.
     fn ids(&self, owner: Owner) -> Vec<u32>;
 }
@@ -63,7 +64,7 @@ pub trait StoredBatch: Batch {
 impl<R: Row> StoredBatch for Vec<R> {
     const TABLE: kymo_store::Table = R::TABLE;
 
-    fn load(&mut self, trace: &Trace, page: &Entry, wanted: &Wanted) {
+    fn load(&mut self, trace: &Arc<Trace>, page: &Entry, wanted: &Wanted) {
         trace.read_page(page, self);
         self.retain(|row| wanted.admits(row.span()) && wanted.keys.contains(row.key()));
     }
@@ -108,7 +109,7 @@ impl Source {
     fn pages<B: StoredBatch>(
         columns: &Columns<B>,
         table: kymo_store::Table,
-        load: fn(&mut B, &Trace, &Entry, &Wanted),
+        load: fn(&mut B, &Arc<Trace>, &Entry, &Wanted),
     ) -> Source {
         let columns = Arc::clone(columns);
         let new_reader = move || -> PageReader {
@@ -178,16 +179,6 @@ impl Table {
     /// The store's tables that it reads by page.
     pub fn stored_in(&self) -> impl Iterator<Item = kymo_store::Table> {
         self.sources.iter().filter_map(|source| if let Source::Pages(table, _) = source { Some(*table) } else { None })
-    }
-
-    /// A table that no source fills.
-    fn empty(
-        name: &'static str,
-        description: &'static str,
-        columns: &[(&'static str, SqlType, &'static str)],
-    ) -> Table {
-        let columns = columns.iter().map(|&(name, sql_type, description)| Column::null(name, sql_type, description));
-        Table::listed::<()>(name, description, |_| Vec::new(), columns.collect())
     }
 
     pub fn heading(&self, name: &str) -> Option<&Heading> {

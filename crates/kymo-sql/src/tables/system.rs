@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use kymo_model::code::{Code, SourceLine};
-use kymo_model::system::{Access, Allocation, CoreStay, HardwareSample, LockHold, Sample};
+use kymo_model::system::{Access, Allocation, CoreStay, HardwareSample, LockHold, Sample, Turn};
 use kymo_model::{Catalog, CodeId, NameId, PoolId, StackId};
-use kymo_store::{Entry, LongAllocation, Row, Trace};
+use kymo_store::{Entry, LongAllocation, LongTurn, Row, Trace};
 
 use super::list::{length, start, track_id, track_name};
 use super::{Column, Owner, Role, Source, StoredBatch, Table};
 use crate::scan::Wanted;
 
 pub fn all() -> Vec<Table> {
-    vec![locks(), allocations(), sched(), cpus(), samples(), hardware_samples(), stacks()]
+    vec![locks(), allocations(), sched(), turns(), cpus(), samples(), hardware_samples(), stacks()]
 }
 
 #[rustfmt::skip]
@@ -38,7 +38,7 @@ fn locks() -> Table {
     ])
 }
 
-fn load_long_freed(batch: &mut Vec<Allocation>, trace: &Trace, page: &Entry, wanted: &Wanted) {
+fn load_long_freed(batch: &mut Vec<Allocation>, trace: &Arc<Trace>, page: &Entry, wanted: &Wanted) {
     let mut long: Vec<LongAllocation> = Vec::new();
     long.load(trace, page, wanted);
     *batch = long.into_iter().map(|long| long.0).filter(|allocation| allocation.freed.is_some()).collect();
@@ -99,6 +99,34 @@ fn sched() -> Table {
             |stay, catalog| Some(&catalog.names[stay.wait_reason?])),
         C::int("wakeup_ns", "When it was woken for this stay.", |stay, _| stay.wakeup.map(|wakeup| wakeup.time)),
         C::int("waker_tid", "The thread that woke it.", |stay, _| stay.wakeup.and_then(|wakeup| wakeup.waker)),
+    ])
+}
+
+fn load_long_turns(batch: &mut Vec<Turn>, trace: &Arc<Trace>, page: &Entry, wanted: &Wanted) {
+    let mut long: Vec<LongTurn> = Vec::new();
+    long.load(trace, page, wanted);
+    *batch = long.into_iter().map(|long| long.0).collect();
+}
+
+#[rustfmt::skip]
+fn turns() -> Table {
+    type C = Column<Vec<Turn>>;
+    let columns = vec![
+        C::int("pid", "The OS's id of the process, if that is known.", |turn, catalog| pid(turn.tid, catalog)),
+        C::int("tid", "The OS's id of the thread.", |turn, _| turn.tid),
+        start("start_ns", "When it last left a core, or was first heard of."),
+        C::name("state", "The state that it left in, as in `sched`.", |turn, _| Some(turn.state.as_str())),
+        C::int("blocked_ns", "How long it then could not run.", |turn, _| turn.blocked().duration()),
+        C::int("runnable_ns", "How long it then waited for a core.", |turn, _| turn.runnable().duration()),
+        C::int("running_ns", "How long it then ran.", |turn, _| turn.running.duration()),
+        C::int("cpu", "Where it ran; NULL if the trace ends first.", |turn, _| turn.cpu),
+        C::boolean("migrated", "Whether it last ran on another CPU.", |turn| turn.migrated),
+        C::int("waker_tid", "The thread that woke it.", |turn, _| turn.cause.filter(|_| !turn.was_preempted())),
+        C::int("preemptor_tid", "The thread that took its core.", |turn, _| turn.cause.filter(|_| turn.was_preempted())),
+    ];
+    Table::new("turns", "One row a thread's wait for a core, with its stay there.", columns, |columns| vec![
+        Source::pages(columns, Turn::TABLE, Vec::load),
+        Source::pages(columns, LongTurn::TABLE, load_long_turns),
     ])
 }
 

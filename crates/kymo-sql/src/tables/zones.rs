@@ -1,7 +1,9 @@
 //! The `zones` table.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use kymo_model::{Catalog, Site, SiteId, TrackId, ZoneId, ZoneStatus};
 use kymo_store::zones::{Notes, Run, Zone, ZonePage};
@@ -21,6 +23,8 @@ pub struct Zones {
     /// By place.
     ids: OnceCell<Vec<ZoneId>>,
     parents: OnceCell<Vec<Option<u64>>>,
+    on_cpu: OnceCell<Vec<Option<u64>>>,
+    trace: Option<Arc<Trace>>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +53,10 @@ impl<'a> ZoneRow<'a> {
             [self.place]
     }
 
+    fn on_cpu(self) -> Option<u64> {
+        self.complete().and(self.zones.on_cpu.get_or_init(|| self.zones.measure_on_cpu())[self.place])
+    }
+
     fn parent(self) -> Option<ZoneId> {
         let parents =
             self.zones.parents.get_or_init(|| self.zones.by_place(|run, parents| parents.extend(run.parents())));
@@ -57,6 +65,16 @@ impl<'a> ZoneRow<'a> {
 }
 
 impl Zones {
+    fn measure_on_cpu(&self) -> Vec<Option<u64>> {
+        let (mut on_cpu, mut tracks) = (vec![None; self.page.zones().len()], BTreeMap::<_, (Vec<_>, Vec<_>)>::new());
+        self.rows().for_each(|row| tracks.entry(row.id().track).or_default().extend([(row.place, row.zone().span())]));
+        for ((track, (places, spans)), trace) in tracks.into_iter().zip(self.trace.iter().cycle()) {
+            let times = kymo_analysis::sched::on_cpu(trace, track, &spans);
+            places.into_iter().zip(times).for_each(|(place, time)| on_cpu[place] = time);
+        }
+        on_cpu
+    }
+
     fn by_place<T>(&self, add: impl Fn(Run<'_>, &mut Vec<T>)) -> Vec<T> {
         let mut values = Vec::with_capacity(self.page.zones().len());
         self.page.runs().for_each(|run| add(run, &mut values));
@@ -75,9 +93,10 @@ impl Batch for Zones {
 impl StoredBatch for Zones {
     const TABLE: kymo_store::Table = kymo_store::Table::ZONES;
 
-    fn load(&mut self, trace: &Trace, page: &Entry, wanted: &Wanted) {
+    fn load(&mut self, trace: &Arc<Trace>, page: &Entry, wanted: &Wanted) {
         trace.read_page(page, &mut self.page);
-        (self.ids, self.parents) = Default::default();
+        (self.ids, self.parents, self.on_cpu) = Default::default();
+        self.trace = Some(Arc::clone(trace));
         // Every place is written and only the wanted ones are counted, as a branch on a name would be unpredictable.
         self.places.resize(self.page.zones().len(), 0);
         let mut count = 0;
@@ -151,15 +170,15 @@ pub fn table() -> Table {
             |row, _| row.complete().map(Zone::duration)).role(Role::Length),
         C::int("self_ns", "Its length less its children's; NULL unless it is complete.",
             |row, _| row.complete().map(|zone| zone.self_ns)),
+        C::int("on_cpu_ns", "For how much of its length its thread was on a core; NULL where scheduling does not tell.",
+            |row, _| row.on_cpu()),
         C::int("depth", "How many zones are open around it.", |row, _| row.zone().depth),
         C::name("status", "`complete`, `unfinished` (its end was never seen) or `partial` (its begin was lost).",
             |row, _| Some(status(row.zone().status()))),
         C::text("text", "Its texts, joined by newlines.", |row, _, out| copy(row.notes().text()?, out)),
         C::int("stack_id", "The call stack at its begin, in `stacks`.", |row, _| row.notes().stack().map(u32::from)),
-        C::text("fields", "Its typed fields, if any, as a JSON object that `field` reads.", |row, catalog, out| {
-            let fields = row.notes().fields().into_iter();
-            fields::write(out, fields.map(|(key, value)| (catalog.names[key].as_str(), value)))
-        }),
+        C::text("fields", "Its typed fields, if any, as a JSON object that `field` reads.",
+            |row, catalog, out| fields::write_notes(out, catalog, (row.id().track, row.zone().start), row.notes())),
         C::int("submit_ns", "For a GPU zone, when the CPU submitted it.",
             |row, _| row.notes().submitted().map(|(_, time)| time)),
         C::int("submit_track_id", "For a GPU zone, the track that submitted it.",

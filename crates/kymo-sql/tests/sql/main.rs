@@ -4,6 +4,7 @@
 
 mod docs;
 mod engine;
+mod events;
 mod functions;
 mod parquet;
 mod pushdown;
