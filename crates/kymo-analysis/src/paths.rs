@@ -114,7 +114,7 @@ impl Sweep {
 
     fn add(&mut self, run: &Run<'_>, least_depth: u16, paths: &mut Paths, account: &mut impl Account) {
         let Span { start, end } = self.span;
-        for (ordinal, zone) in (run.head.first.ordinal..).zip(run.zones).take_while(|(_, zone)| zone.start <= end) {
+        for (ordinal, zone) in (run.head.first.ordinal..).zip(run.zones).take_while(|(_, zone)| zone.start < end) {
             if ordinal < self.next_ordinal {
                 // A long zone and its place-holder: the later end is the true one.
                 let same = self.open.iter_mut().rfind(|open| open.ordinal == ordinal);
@@ -134,7 +134,7 @@ impl Sweep {
 /// One path's share of a [`CallTree`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PathCost {
-    /// How many zones with this path began in the span.
+    /// How many zones with this path began in the span, before its end.
     pub calls: u64,
     /// For how much of the span it was innermost. The root's is 0.
     pub self_ns: u64,

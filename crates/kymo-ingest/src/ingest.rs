@@ -8,6 +8,7 @@ use kymo_store::{Definition, Row, Tuning, Writer};
 use crate::anomalies::Anomalies;
 use crate::flows::Flows;
 use crate::frames::Frames;
+use crate::identities::Identities;
 use crate::images::Images;
 use crate::lanes::Lanes;
 use crate::locks::Locks;
@@ -49,6 +50,7 @@ pub struct Summary {
 pub struct Ingest {
     pub(crate) writer: Writer,
     pub(crate) names: Names,
+    pub(crate) identities: Identities,
     pub(crate) frames: Frames,
     pub(crate) anomalies: Anomalies,
     pub(crate) tracks: Vec<Nesting>,
@@ -80,6 +82,7 @@ impl Ingest {
         Ok(Ingest {
             writer: Writer::create(path, tuning)?,
             names: Names::default(),
+            identities: Identities::default(),
             frames: Frames::default(),
             anomalies: Anomalies::default(),
             tracks: Vec::new(),

@@ -67,13 +67,13 @@ impl Ingest {
             fits && nesting.last_time <= start && nesting.open_count() == lane.ends.len()
         });
         if found.is_none() && lanes.len() < MOST_LANES {
-            let extra = Track { lane_of: Some(track), ..self.names.track(track).clone() };
+            let extra = Track { lane_of: Some(track), ..self.identities.track(track).clone() };
             found = Some(lanes.len());
             lanes.push(Lane { track: self.add_track(extra), ends: Vec::new() });
         }
         match found {
             None => self.anomalies.on_track(AnomalyKind::TooManyLanes, track, start),
-            Some(1..) if self.names.track(track).kind == TrackKind::Thread => {
+            Some(1..) if self.identities.track(track).kind == TrackKind::Thread => {
                 self.anomalies.on_track(AnomalyKind::OverlappingZones, track, start);
             }
             Some(_) => {}

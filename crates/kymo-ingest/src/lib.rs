@@ -7,6 +7,7 @@ mod anomalies;
 mod event_sink;
 mod flows;
 mod frames;
+mod identities;
 mod images;
 mod ingest;
 mod lanes;

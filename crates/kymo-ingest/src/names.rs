@@ -1,12 +1,9 @@
 //! Gives out ids, and tells the store what they stand for.
 
-use std::collections::hash_map::Entry;
-
 use kymo_model::catalog::MAX_SITES;
 use kymo_model::system::Pool;
 use kymo_model::{
-    FrameSet, FrameSetId, LockId, NameId, Plot, PlotId, PlotStyle, PoolId, Series, Site, SiteId, Track, TrackId,
-    TrackKind,
+    FrameSet, FrameSetId, LockId, NameId, Plot, PlotId, PlotStyle, PoolId, Series, Site, SiteId, TrackId,
 };
 use kymo_store::{Definition, Writer};
 use rustc_hash::FxHashMap;
@@ -39,8 +36,6 @@ pub struct Names {
     site_ids: FxHashMap<Site, SiteId>,
     site_count: u32,
     keys: PerProcess,
-    tracks: Vec<Track>,
-    live_threads: FxHashMap<(u64, u64), TrackId>,
     plot_ids: PerProcess,
     plots: Vec<Plot>,
     frame_set_ids: PerProcess,
@@ -77,50 +72,6 @@ impl Names {
 
     pub fn key(&mut self, writer: &mut Writer, name: &str) -> NameId {
         NameId(self.keys.id(0, name, |id| writer.define(Definition::Name(NameId(id), name.to_owned()))))
-    }
-
-    pub fn track_count(&self) -> usize {
-        self.tracks.len()
-    }
-
-    pub fn track(&self, id: TrackId) -> &Track {
-        &self.tracks[id.0 as usize]
-    }
-
-    pub fn add_track(&mut self, writer: &mut Writer, track: Track) -> TrackId {
-        let id = TrackId(self.tracks.len() as u32);
-        writer.define(Definition::Track(id, track.clone()));
-        self.tracks.push(track);
-        id
-    }
-
-    pub fn thread(&mut self, writer: &mut Writer, pid: u64, tid: u64) -> TrackId {
-        match self.live_threads.entry((pid, tid)) {
-            Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(unknown) => {
-                unknown.insert(TrackId(self.tracks.len() as u32));
-                let name = format!("thread {tid}");
-                self.add_track(writer, Track { name, kind: TrackKind::Thread, pid, tid: Some(tid), lane_of: None })
-            }
-        }
-    }
-
-    pub fn name_track(&mut self, writer: &mut Writer, id: TrackId, name: &str) {
-        let track = &mut self.tracks[id.0 as usize];
-        if track.name != name && !name.is_empty() {
-            name.clone_into(&mut track.name);
-            writer.define(Definition::Track(id, track.clone()));
-        }
-    }
-
-    /// Frees the track's thread id for another thread.
-    pub fn end_track(&mut self, id: TrackId) {
-        let track = &self.tracks[id.0 as usize];
-        if let Some(thread) = track.tid.map(|tid| (track.pid, tid))
-            && self.live_threads.get(&thread) == Some(&id)
-        {
-            self.live_threads.remove(&thread);
-        }
     }
 
     pub fn plot(&mut self, writer: &mut Writer, pid: u64, name: &str) -> PlotId {

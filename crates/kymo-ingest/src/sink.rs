@@ -15,7 +15,7 @@ use crate::nesting::Nesting;
 
 impl Ingest {
     fn with_nesting(&mut self, track: TrackId) -> TrackId {
-        if self.tracks.len() < self.names.track_count() {
+        if self.tracks.len() < self.identities.track_count() {
             self.tracks.push(Nesting::new(track));
         }
         track
@@ -53,21 +53,29 @@ impl Sink for Ingest {
     }
 
     fn name_process(&mut self, pid: u64, name: &str) {
-        self.writer.define(Definition::Process(pid, name.to_owned()));
+        self.identities.name_process(&mut self.writer, pid, name);
     }
 
     fn thread(&mut self, pid: u64, tid: u64) -> TrackId {
-        let track = self.names.thread(&mut self.writer, pid, tid);
+        self.thread_since(pid, tid, Time::MAX)
+    }
+
+    fn thread_since(&mut self, pid: u64, tid: u64, born: Time) -> TrackId {
+        let track = self.identities.thread(&mut self.writer, pid, tid, born);
         self.with_nesting(track)
     }
 
     fn add_track(&mut self, track: Track) -> TrackId {
-        let track = self.names.add_track(&mut self.writer, track);
+        let track = self.identities.add_track(&mut self.writer, track);
         self.with_nesting(track)
     }
 
     fn name_track(&mut self, track: TrackId, name: &str) {
-        self.lanes.family(track).for_each(|lane| self.names.name_track(&mut self.writer, lane, name));
+        self.lanes.family(track).for_each(|lane| self.identities.name_track(&mut self.writer, lane, name));
+    }
+
+    fn identify_track(&mut self, track: TrackId, tid: u64) {
+        self.lanes.family(track).for_each(|lane| self.identities.identify(&mut self.writer, lane, tid));
     }
 
     fn end_track(&mut self, track: TrackId, time: Time) {
@@ -75,7 +83,7 @@ impl Sink for Ingest {
         for lane in self.lanes.without_intervals(track) {
             self.abandon_zones(lane, time);
         }
-        self.names.end_track(track);
+        self.identities.end_track(track, time);
     }
 
     fn site(&mut self, site: &Site) -> SiteId {

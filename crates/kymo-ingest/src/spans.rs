@@ -56,7 +56,7 @@ impl Ingest {
             return None;
         }
         group.lane_count += 1;
-        Some(self.add_track(Track { lane_of: Some(first), ..self.names.track(first).clone() }))
+        Some(self.add_track(Track { lane_of: Some(first), ..self.identities.track(first).clone() }))
     }
 
     pub(crate) fn begin_span(&mut self, key: Key, first: TrackId, time: Time, site: SiteId) -> Option<TrackId> {
@@ -82,7 +82,7 @@ impl Ingest {
         }
         if self.tracks[lane.0 as usize].open_count() == 0 {
             self.spans.open.remove(&key);
-            self.spans.groups.entry(self.names.track(lane).lane_of.unwrap_or(lane)).or_default().free.insert(lane);
+            self.spans.groups.entry(self.identities.track(lane).lane_of.unwrap_or(lane)).or_default().free.insert(lane);
         }
     }
 }

@@ -147,6 +147,9 @@ impl SystemSink for Ingest {
     }
 
     fn describe_os_thread(&mut self, tid: u64, thread: OsThread) {
+        if let Some((pid, name)) = thread.pid.zip(thread.name.as_deref().filter(|name| !name.is_empty())) {
+            self.identities.take_os_name(&mut self.writer, pid, tid, name);
+        }
         self.writer.define(Definition::OsThread(tid, thread));
     }
 

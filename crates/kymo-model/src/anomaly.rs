@@ -68,6 +68,7 @@ anomaly_kinds! {
     TableFull "table_full" "The program declared more sites, names and settings than its ring has room for, so some locks, pools or events have no name. Put what varies in fields, and intern fewer strings.",
     EstimatedClock "estimated_clock" "The file does not say how fast its clock ticks, so the rate was estimated, and every time may be off by one factor. Compare the trace's length with a time that you know.",
     PausesNotLogged "pauses_not_logged" "The log has collections but no polls or barrier faults, so its pauses are too few and too short. Add Arena to MPS_TELEMETRY_CONTROL.",
+    GuessedTime "guessed_time" "An event has no time of its own, or is on a clock that the file does not relate to the others, and was placed by a guess. Give the event a timestamp, or record clock snapshots.",
     UnknownProtocol "unknown_protocol" "A program spoke a version of its profiler's protocol that this version of kymo does not, and ran unrecorded. Build it with a supported version.",
     Reconnected "reconnected" "The connection to a program broke and was made again. What it did in between is missing, and one frame spans that time. Check the network.",
     MalformedData "malformed_data" "The source sent data that could not be decoded, and it was skipped. Check that the program does not overwrite its profiler's memory.",

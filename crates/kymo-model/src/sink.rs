@@ -31,10 +31,15 @@ pub trait Sink: EventSink + SystemSink {
 
     /// The track of a live thread, made on first use.
     fn thread(&mut self, pid: u64, tid: u64) -> TrackId;
+    /// The same, for a source that may lag behind the one that ends tracks: a track that ended after the thread was
+    /// `born` is still that thread's.
+    fn thread_since(&mut self, pid: u64, tid: u64, born: Time) -> TrackId;
     /// Adds a track that is not found by its thread id, such as a fiber's.
     fn add_track(&mut self, track: Track) -> TrackId;
     /// Names or renames a track.
     fn name_track(&mut self, track: TrackId, name: &str);
+    /// States the OS's id of the thread that an [added](Sink::add_track) track stands for.
+    fn identify_track(&mut self, track: TrackId, tid: u64);
     /// Ends a track: its open zones become unfinished, and the next use of its thread id makes a new track.
     fn end_track(&mut self, track: TrackId, time: Time);
 
@@ -193,7 +198,8 @@ pub trait SystemSink {
 
     /// States where a logical CPU sits.
     fn place_cpu(&mut self, cpu: u32, place: CpuPlace);
-    /// Adds to what is known of an OS thread. A part that is none stays as it was.
+    /// Adds to what is known of an OS thread. A part that is none stays as it was. With both parts, it also names the
+    /// thread's track, and the process whose first thread it is, unless those are given names of their own.
     fn describe_os_thread(&mut self, tid: u64, thread: OsThread);
     /// A core changes threads.
     fn switch(&mut self, switch: Switch);

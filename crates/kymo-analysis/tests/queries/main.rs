@@ -3,7 +3,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod examples;
+mod explain;
 mod faults;
 mod lookups;
 mod model;
+mod paths;
 mod properties;
+mod sched;

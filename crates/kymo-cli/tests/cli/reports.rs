@@ -137,3 +137,30 @@ fn a_closed_pipe_is_not_an_error() {
         assert!(stats.status().unwrap().success());
     }
 }
+
+#[test]
+fn stats_also_reports_samples_threads_and_pauses() {
+    use kymo_model::code::SourceLine;
+    use kymo_model::event::Pause;
+    use kymo_model::system::{Sample, Switch, ThreadState};
+    use kymo_model::{EventSink, Span, SystemSink};
+
+    let trace = Scratch::with(|sink| {
+        let (track, kind) = (sink.thread(7, 70), sink.name("flip"));
+        let code = sink.script_code(&SourceLine { function: "spin".into(), ..SourceLine::default() });
+        let stack = sink.stack(&[code]).unwrap();
+        sink.property("sample_period_ns", "1000");
+        sink.sample(Sample { track, time: 0, stack, blocking: false });
+        sink.pause(Pause { track, span: Span::new(MS, 3 * MS), kind });
+        for (time, from, to) in [(0, None, Some(70)), (4 * MS, Some(70), None), (10 * MS, None, Some(70))] {
+            sink.switch(Switch { cpu: 0, time, from, state: ThreadState::Sleeping, wait_reason: None, to });
+        }
+    });
+    let row = |option, keys: [&str; 2]| {
+        let rows = kymo(&["stats", "--format", "json", option], &trace.path).json();
+        json!(keys.map(|key| &rows[0][key]))
+    };
+    assert_eq!(row("--samples", ["function", "self_ns"]), json!(["spin", 1000]));
+    assert_eq!(row("--threads", ["running_ns", "blocked_ns"]), json!([4 * MS, 6 * MS]));
+    assert_eq!(row("--gc", ["pause_max_ns", "least_share_10ms"]), json!([2 * MS, 0.8]));
+}

@@ -23,6 +23,11 @@ fn middle_of(bucket: usize) -> u64 {
 pub struct Histogram<'a>(pub(super) &'a [u8]);
 
 impl Histogram<'_> {
+    /// The middle of each bucket that has any durations, and how many it has, the shortest first.
+    pub fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.buckets().map(|(bucket, count)| (middle_of(bucket), count))
+    }
+
     #[inline]
     fn buckets(&self) -> impl Iterator<Item = (usize, u64)> {
         let (mut cursor, mut bucket) = (Cursor(self.0), 0usize);
