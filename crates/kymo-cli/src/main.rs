@@ -18,10 +18,10 @@ mod tracy_csv;
 mod units;
 mod view;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// A tracing profiler for games and other real-time programs.
 #[derive(Parser)]
@@ -54,6 +54,11 @@ enum Command {
     /// Run an SQL query over one or more traces
     #[cfg(feature = "sql")]
     Sql(sql::Args),
+    /// Print the script that completes these commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
@@ -65,6 +70,12 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Diff(args) => return diff::run(&args),
         #[cfg(feature = "sql")]
         Command::Sql(args) => return sql::run(&args),
+        Command::Completions { shell } => {
+            // Written to memory first, as the generator panics on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kymo", &mut script);
+            io::stdout().write_all(&script)?;
+        }
         Command::View(args) => view::run(&args)?,
         Command::Convert(args) => convert::run(&args)?,
         Command::Info(args) => info::run(&args)?,

@@ -164,3 +164,10 @@ fn stats_also_reports_samples_threads_and_pauses() {
     assert_eq!(row("--threads", ["running_ns", "blocked_ns"]), json!([4 * MS, 6 * MS]));
     assert_eq!(row("--gc", ["pause_max_ns", "least_share_10ms"]), json!([2 * MS, 0.8]));
 }
+
+#[test]
+fn bash_completes_commands_and_options() {
+    let script = kymo(&["completions"], "bash").out;
+    let complete = "COMP_WORDS=(kymo stats --sam); COMP_CWORD=2; _kymo kymo --sam stats; echo $COMPREPLY";
+    assert_eq!(crate::Ran::of(Command::new("bash").arg("-c").arg(script + complete)).out, "--samples\n");
+}
