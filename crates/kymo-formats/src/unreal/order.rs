@@ -41,11 +41,13 @@ pub(super) struct Order<T> {
     /// The highest place so far, and what that was at the last sync packet.
     highest: Option<i64>,
     highest_at_sync: Option<i64>,
+    /// How many items came after their serials were given up on.
+    pub late: u64,
 }
 
 impl<T> Default for Order<T> {
     fn default() -> Self {
-        Order { waiting: BinaryHeap::new(), next: None, highest: None, highest_at_sync: None }
+        Order { waiting: BinaryHeap::new(), next: None, highest: None, highest_at_sync: None, late: 0 }
     }
 }
 
@@ -61,6 +63,7 @@ impl<T> Order<T> {
             item.into_iter().for_each(&mut pass);
             self.next = Some(place + 1);
         } else {
+            self.late += u64::from(item.is_some() && Some(place) < self.next);
             self.waiting.push(Waiting { place, item });
         }
         self.release(None, pass);

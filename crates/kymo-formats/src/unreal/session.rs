@@ -194,6 +194,10 @@ impl Session {
         let timeline = self.threads.of(stream, sink);
         let (track, time) = (timeline.track, own_time.or(timeline.latest).unwrap_or(self.latest));
         let scope = if stream < 2 { Scope::Process } else { Scope::Thread };
+        // An important event states a lasting fact, so its time says nothing anyway.
+        if own_time.is_none() && scope == Scope::Thread {
+            sink.anomaly(AnomalyKind::GuessedTime, "Unreal events with no time field", 1, Some((track, time)));
+        }
         let event = Event { track, time, site: record.kind.site, category: Some(record.kind.logger), scope };
         sink.event(event, &fields.iter().map(borrow).collect::<Vec<_>>());
     }
@@ -230,12 +234,13 @@ impl Session {
             }
             Route::RegionBegin | Route::RegionEnd => return self.region(record, stream, sink).map(Some),
             route @ (Route::BeginFrame | Route::EndFrame) => {
-                let (_, time) = self.place(stream, record.uint(Key::Cycle), sink)?;
+                let (track, time) = self.place(stream, record.uint(Key::Cycle), sink)?;
                 let set = match record.uint(Key::FrameType) {
                     0 => sink.frame_set(pid, FrameSet::DEFAULT),
                     1 => sink.frame_set(pid, "render"),
                     other => sink.frame_set(pid, &format!("frame type {other}")),
                 };
+                sink.frame_marked_on(set, track);
                 if route == Route::BeginFrame { sink.frame_begin(set, time) } else { sink.frame_end(set, time) }
             }
             route @ (Route::LogMessage | Route::Bookmark | Route::CounterValue) => {
@@ -319,6 +324,7 @@ impl Session {
     pub fn finish(&mut self, sink: &mut impl Sink) {
         self.order.finish(|ordered| ordered.apply(self.pid, &mut self.memory, sink));
         self.threads.all().for_each(|timeline| timeline.finish(self.latest, sink));
+        sink.anomaly(AnomalyKind::OutOfOrder, "", self.order.late, None);
         self.specs.finish(sink);
         self.stacks.finish(sink);
     }

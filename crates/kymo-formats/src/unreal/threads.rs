@@ -24,25 +24,22 @@ impl Threads {
         Threads { pid, os_pid: None, by_stream, by_system_id, others }
     }
 
-    fn with_id(&mut self, stream: u16, tid: Option<u64>, sink: &mut impl Sink) -> &mut Timeline {
-        self.by_stream.entry(stream).or_insert_with(|| {
-            let name = if stream < 2 { "process".into() } else { format!("thread {stream}") };
-            Timeline::new(sink.add_track(Track { name, pid: self.pid, tid, ..Track::default() }))
-        })
-    }
-
     /// A stream's thread, made on first use. Important events have none, and share a track.
     #[inline]
     pub fn of(&mut self, stream: u16, sink: &mut impl Sink) -> &mut Timeline {
-        self.with_id(stream, None, sink)
+        self.by_stream.entry(stream).or_insert_with(|| {
+            let name = if stream < 2 { "process".into() } else { format!("thread {stream}") };
+            Timeline::new(sink.add_track(Track { name, pid: self.pid, ..Track::default() }))
+        })
     }
 
     pub fn describe(&mut self, stream: u16, record: Record<'_>, sink: &mut impl Sink) {
         let stream = record.get(Key::ThreadId).map_or(stream, |id| id as u16);
         let (tid, name) = (record.get(Key::SystemId).filter(|&tid| tid != 0), record.text(Key::Name));
-        let track = self.with_id(stream, tid, sink).track;
+        let track = self.of(stream, sink).track;
         sink.name_track(track, &name);
         if let Some(tid) = tid {
+            sink.identify_track(track, tid);
             self.by_system_id.insert(tid, track);
             sink.describe_os_thread(tid, OsThread { pid: Some(self.pid), name: Some(name) });
         }
