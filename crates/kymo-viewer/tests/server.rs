@@ -57,7 +57,7 @@ impl Server {
 
     fn send(&self, method: &str, path: &str, headers: &str, body: &str) -> Reply {
         let mut connection = TcpStream::connect(&self.address).expect("a connection");
-        let head = format!("{method} {path} HTTP/1.1\r\n{headers}Connection: close\r\n");
+        let head = format!("{method} {path} HTTP/1.0\r\n{headers}Connection: close\r\n");
         let request = format!("{head}Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}", body.len());
         connection.write_all(request.as_bytes()).expect("a sent request");
         let mut bytes = Vec::new();
@@ -148,7 +148,7 @@ fn statistics_come_sorted_and_in_pages() {
     let server = Server::start();
     let names = |sort: &str, descending: bool, offset: u32| {
         let request = json!({"filter": "", "sort": sort, "descending": descending, "offset": offset, "limit": 2});
-        let page = server.post("stats", request).json();
+        let page = server.post("zones/stats", request).json()["done"].take();
         assert_eq!(page["sites"], 3);
         page["rows"].as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect::<String>()
     };
@@ -202,16 +202,16 @@ fn a_parameter_is_changed_only_by_the_page_of_its_recorder_while_it_records() {
     let onlooker = Server::of(bind(&path), TempDir::new().unwrap());
     let change = |index, value| json!({"pid": 1, "index": index, "value": value});
 
-    let (own, body) = (format!("/{}/api/parameter", recorder.token), change(7, 1).to_string());
+    let (own, body) = (format!("/{}/api/resources/parameter", recorder.token), change(7, 1).to_string());
     assert_eq!(recorder.send("POST", &own, "Host: localhost\r\nOrigin: http://evil.test\r\n", &body).status, 403);
-    assert_eq!(recorder.send("POST", "/api/parameter", "Host: localhost\r\n", &body).status, 403);
+    assert_eq!(recorder.send("POST", "/api/resources/parameter", "Host: localhost\r\n", &body).status, 403);
     assert_eq!(recorder.get(&own).status, 405);
-    assert!(recorder.post("parameter", change(8, 1)).body.contains("no such parameter"));
-    assert!(recorder.post("parameter", change(7, 2)).body.contains("0 or 1"));
-    assert!(onlooker.post("parameter", change(7, 1)).body.contains("kymo that is recording"));
-    assert_eq!(recorder.post("parameter", change(7, 1)).status, 200);
+    assert!(recorder.post("resources/parameter", change(8, 1)).body.contains("no such parameter"));
+    assert!(recorder.post("resources/parameter", change(7, 2)).body.contains("0 or 1"));
+    assert!(onlooker.post("resources/parameter", change(7, 1)).body.contains("kymo that is recording"));
+    assert_eq!(recorder.post("resources/parameter", change(7, 1)).status, 200);
     ingest.finish().unwrap();
-    assert!(recorder.post("parameter", change(7, 0)).body.contains("has ended"));
+    assert!(recorder.post("resources/parameter", change(7, 0)).body.contains("has ended"));
     assert_eq!(changes.try_iter().collect::<Vec<_>>(), [(key, 1)]);
 }
 

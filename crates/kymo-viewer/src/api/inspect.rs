@@ -46,6 +46,7 @@ pub(super) enum Item {
 
 #[derive(Serialize, TS)]
 pub(super) struct SiteInfo {
+    id: u32,
     name: String,
     function: String,
     file: String,
@@ -62,6 +63,8 @@ struct Cause {
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ZoneInfo {
+    /// In decimal.
+    id: String,
     span: TimeSpan,
     site: SiteInfo,
     label: Option<String>,
@@ -168,18 +171,25 @@ pub(super) fn brief(text: &str) -> String {
     abridged(text, TOOLTIP_CHARS)
 }
 
-fn site_info(catalog: &Catalog, id: SiteId) -> SiteInfo {
+pub(super) fn site_info(catalog: &Catalog, id: SiteId) -> SiteInfo {
     let site = &catalog.sites[id];
-    SiteInfo { name: brief(&site.name), function: brief(&site.function), file: site.file.clone(), line: site.line }
+    SiteInfo {
+        id: id.0,
+        name: brief(&site.name),
+        function: brief(&site.function),
+        file: site.file.clone(),
+        line: site.line,
+    }
 }
 
-fn track_name(catalog: &Catalog, track: TrackId) -> String {
+pub(super) fn track_name(catalog: &Catalog, track: TrackId) -> String {
     brief(&catalog.tracks[track].name)
 }
 
 fn zone_item(catalog: &Catalog, zone: ZoneDetails) -> Item {
     let submission = |(track, time)| Cause { by: Some(track_name(catalog, track)), time: ExactTime(time) };
     Item::Zone(ZoneInfo {
+        id: zone.id.to_string(),
         span: Span::new(zone.start, zone.end).into(),
         site: site_info(catalog, zone.site),
         label: zone.label.as_deref().map(brief),

@@ -1,15 +1,12 @@
-//! What a trace knows of the machine that it was made on, and of the code that ran there.
+//! What a trace knows of the machine that it was made on.
 
 use std::collections::BTreeSet;
 
-use axum::Json;
 use kymo_analysis::Overview;
 use kymo_model::Catalog;
 use kymo_model::system::CpuPlace;
 use serde::Serialize;
 use ts_rs::TS;
-
-use crate::session::Session;
 
 /// A logical CPU that has stays.
 #[derive(Serialize, TS)]
@@ -33,14 +30,6 @@ pub(super) struct Topology {
     dies: usize,
     cores: usize,
     cpus: usize,
-}
-
-#[derive(Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct EmbeddedCode {
-    source_files: u64,
-    functions: u64,
-    bytes: u64,
 }
 
 fn position(place: &CpuPlace) -> [u32; 3] {
@@ -69,9 +58,4 @@ pub(super) fn cpu_infos(catalog: &Catalog, overview: &Overview) -> Vec<CpuInfo> 
 
 pub(super) fn counter_infos(catalog: &Catalog, overview: &Overview) -> Vec<CounterInfo> {
     overview.counters.iter().map(|it| CounterInfo { id: it.name.0, name: catalog.names[it.name].clone() }).collect()
-}
-
-pub(super) fn embedded(session: &Session) -> Json<EmbeddedCode> {
-    let kymo_analysis::Embedded { source_files, functions, bytes } = *session.embedded(&session.trace());
-    Json(EmbeddedCode { source_files, functions, bytes })
 }

@@ -3,19 +3,20 @@
 
 mod inspect;
 mod machine;
-mod parameters;
 mod picture;
+pub(crate) mod resources;
 #[cfg(feature = "sql")]
 pub(crate) mod sql;
 #[cfg(any(test, feature = "sql"))]
 mod sql_types;
 mod stack;
-mod stats;
 mod status;
 mod time;
 mod tracks;
 #[cfg(test)]
 mod typescript;
+mod work;
+pub(crate) mod zones;
 
 use std::sync::Arc;
 
@@ -32,14 +33,13 @@ pub(crate) fn routes() -> Router<Arc<Session>> {
     let routes = Router::new()
         .route("/status", get(status::status))
         .route("/tracks", get(tracks::tracks))
-        .route("/embedded", get(machine::embedded))
         .route("/picture", post(picture::picture))
         .route("/item", post(inspect::item))
         .route("/messages", post(inspect::messages))
         .route("/image", post(inspect::image))
         .route("/place", post(inspect::place))
-        .route("/stats", post(stats::stats))
-        .route("/parameter", post(parameters::set));
+        .nest("/zones", zones::routes())
+        .nest("/resources", resources::routes());
     #[cfg(feature = "sql")]
     let routes = routes.merge(sql::routes());
     routes
@@ -66,9 +66,9 @@ async fn run_blocking<Reply: IntoResponse>(query: impl FnOnce() -> Reply + Send 
 }
 
 /// A reply whose text the page shows.
-type Failure = (StatusCode, String);
+pub(crate) type Failure = (StatusCode, String);
 
-fn failure(message: String) -> Failure {
+pub(crate) fn failure(message: String) -> Failure {
     (StatusCode::INTERNAL_SERVER_ERROR, message)
 }
 

@@ -96,6 +96,8 @@ struct Look {
     state: ZoneState,
     /// Whether it is a stay of a process that was not traced.
     foreign: bool,
+    /// The id of a zone's or an event's site.
+    site: Option<u32>,
 }
 
 pub(super) fn picture(session: &Session, mut request: PictureRequest) -> Result<Vec<u8>, Failure> {
@@ -194,12 +196,13 @@ impl<'a> Encoder<'a> {
                 colour: None,
                 state: ZoneStatus::Complete.into(),
                 foreign: false,
+                site: None,
             };
             self.header.looks.push(match kind {
                 LaneKind::Zones => {
                     let site = &self.catalog.sites[cell.site()];
                     let colour = own_colour.or(site.colour).map(|colour| colour.0);
-                    Look { colour, state: cell.status().into(), ..named(&site.name) }
+                    Look { colour, site: Some(cell.site().0), state: cell.status().into(), ..named(&site.name) }
                 }
                 LaneKind::Stays => {
                     let identities = self.identities.get_or_init(|| Identities::new(self.catalog));

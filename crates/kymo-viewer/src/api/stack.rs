@@ -19,6 +19,8 @@ pub(super) struct StackLine {
     line: u32,
     /// Whether it was inlined into the next.
     inlined: bool,
+    /// The instruction's address, in decimal.
+    address: String,
 }
 
 /// The functions that one instruction lies in, innermost first.
@@ -34,6 +36,7 @@ pub(super) fn code_lines(code: &Code) -> Vec<StackLine> {
         file: if line.file.is_empty() { code.image.clone() } else { line.file.clone() },
         line: line.line,
         inlined: index + 1 < lines.len(),
+        address: code.address.to_string(),
     });
     lines.collect()
 }

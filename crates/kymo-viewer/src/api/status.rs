@@ -3,14 +3,13 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use axum::Json;
-use kymo_analysis::{Identities, Overview};
-use kymo_model::{Anomaly, Catalog, Ending, FrameSet, PlotUnit};
-use kymo_store::TraceState;
+use kymo_analysis::{Identities, Overview, TrackOverview};
+use kymo_model::{Anomaly, Catalog, Ending, FrameSet, PlotUnit, TrackKind};
+use kymo_store::{Trace, TraceState};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::machine::{CounterInfo, CpuInfo, Topology, counter_infos, cpu_infos, topology};
-use super::parameters::{self, Parameters};
 use super::time::{ExactTime, TimeSpan};
 use super::tracks::track_infos;
 use crate::session::{Session, revision};
@@ -40,9 +39,27 @@ pub(super) struct Status {
     cpus: Vec<CpuInfo>,
     counters: Vec<CounterInfo>,
     topology: Topology,
-    parameters: Parameters,
+    counts: Counts,
+    /// The name of the trace that this one is compared with.
+    baseline: Option<String>,
     /// Whether this build can run queries.
     has_sql: bool,
+}
+
+/// How much there is for each panel to show.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+struct Counts {
+    gpu_zones: u64,
+    messages: u64,
+    events: u64,
+    samples: u64,
+    lock_holds: u64,
+    lock_waits: u64,
+    allocations: u64,
+    flows: u64,
+    collections: u64,
+    parameters: usize,
 }
 
 #[derive(Serialize, TS)]
@@ -99,15 +116,20 @@ pub(super) fn status(session: &Session) -> Json<Status> {
     let trace = session.trace();
     let (catalog, overview) = (trace.catalog(), session.overview(&trace));
     let identities = Identities::new(catalog);
+    let baseline = session.baseline().map(|baseline| baseline.trace());
     let mut tracks_hash = DefaultHasher::new();
     track_infos(catalog, &identities, &overview).hash(&mut tracks_hash);
     let ended_well = matches!(catalog.ending, None | Some(Ending::Stopped | Ending::Exited(None | Some(0))));
     Json(Status {
-        revision: revision(&trace),
+        revision: [Some(&trace), baseline.as_ref()]
+            .into_iter()
+            .flatten()
+            .map(|it| revision(it) + &file_name(it))
+            .collect(),
         tracks_revision: tracks_hash.finish().to_string(),
-        name: trace.path().file_name().unwrap_or_default().display().to_string(),
+        name: file_name(&trace),
         path: trace.path().display().to_string(),
-        file_bytes: trace.file_bytes(),
+        file_bytes: session.file_bytes(&trace),
         state: match trace.state() {
             TraceState::Live => State::Live,
             TraceState::Complete => State::Complete,
@@ -124,9 +146,30 @@ pub(super) fn status(session: &Session) -> Json<Status> {
         cpus: cpu_infos(catalog, &overview),
         counters: counter_infos(catalog, &overview),
         topology: topology(catalog),
-        parameters: parameters::list(session, &trace, &identities),
+        counts: counts(catalog, &overview),
+        baseline: baseline.as_deref().map(file_name),
         has_sql: cfg!(feature = "sql"),
     })
+}
+
+fn file_name(trace: &Trace) -> String {
+    trace.path().file_name().unwrap_or_default().display().to_string()
+}
+
+fn counts(catalog: &Catalog, overview: &Overview) -> Counts {
+    let sum = |count: &dyn Fn(&TrackOverview) -> u64| overview.tracks.iter().map(count).fold(0, u64::saturating_add);
+    Counts {
+        gpu_zones: sum(&|track| if catalog.tracks[track.id].kind == TrackKind::Gpu { track.zones } else { 0 }),
+        messages: sum(&|track| track.messages),
+        events: sum(&|track| track.events),
+        samples: sum(&|track| track.samples),
+        lock_holds: sum(&|track| track.lock_holds),
+        lock_waits: sum(&|track| track.lock_waits),
+        allocations: overview.allocations,
+        flows: overview.flows,
+        collections: overview.collections,
+        parameters: catalog.parameters.len(),
+    }
 }
 
 /// Adds the process's name to `text`, in a trace of several.

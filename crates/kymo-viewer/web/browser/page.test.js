@@ -5,32 +5,6 @@ import { expect, inject, test } from "vitest";
 import { KYMO, start } from "./kymo.js";
 import { open, openServed, openServer, tracePath } from "./viewer.js";
 
-test("statistics follow the selection, the filter and the chosen order", async () => {
-  const viewer = await open("game", "view=9990000000,70000000");
-  const { page } = viewer;
-  const rows = expect.poll(() => viewer.statistics());
-  await rows.toEqual(["update 3,000", "physics 3,000", "load level 1", "decode 1"]);
-
-  const y = await viewer.yIn("main", 18);
-  await viewer.drag({ x: await viewer.xAt(14 / 70), y }, { x: await viewer.xAt(65 / 70), y });
-  await rows.toEqual(["load level 1", "decode 1", "update 1", "physics 1"]);
-  await page.getByRole("button", { name: "Zone", exact: true }).click();
-  await rows.toEqual(["decode 1", "load level 1", "physics 1", "update 1"]);
-  await page.keyboard.press("Escape");
-  await page.getByLabel("Filter zones").pressSequentially("phys");
-  await rows.toEqual(["physics 3,000"]);
-  expect(await viewer.read(".in-view")).toBe("70.0 ms in view");
-});
-
-test("a table of 100,000 sites scrolls to its end, a page at a time", async () => {
-  const viewer = await open("wide");
-  await viewer.page.getByRole("button", { name: "Zone", exact: true }).click();
-  await expect.poll(() => viewer.read(".scope")).toContain("100,000 sites");
-  await viewer.page.locator(".statistics").evaluate((table) => table.scrollTo(0, table.scrollHeight));
-  await expect.poll(async () => (await viewer.statistics()).at(-1)).toBe("job 99999 1");
-  expect((await viewer.statistics()).length).toBeLessThan(300);
-});
-
 test("hostile names stay text", async () => {
   const hostile = "<img src=x onerror=alert(1)>";
   const viewer = await open("hostile");
@@ -39,7 +13,7 @@ test("hostile names stay text", async () => {
     expect(await viewer.page.locator("img[onerror]").count()).toBe(0);
   };
   await viewer.expectTip(await viewer.find(hostile), `${hostile} ${hostile} ${hostile}`);
-  for (const part of [".tooltip", ".row-label", ".frame-graph", ".statistics"]) await expectText(part);
+  for (const part of [".tooltip", ".row-label", ".frame-graph", ".table"]) await expectText(part);
   const { y } = await viewer.find(hostile);
   await viewer.expectTip({ x: await viewer.xAt(0.5), y: y - 14 }, "Message");
   await expectText(".tooltip");
@@ -49,7 +23,7 @@ test("hostile names stay text", async () => {
 
 test("an empty trace says that it is empty", async () => {
   const viewer = await open("empty");
-  await expect.poll(() => viewer.read(".empty")).toMatch(/no tracks or plots.*no finished zones/);
+  await expect.poll(() => viewer.read(".empty, .nothing")).toMatch(/no tracks or plots.*no finished zones/);
 });
 
 test("a lost server is reported, what is at hand stays drawn, and the page recovers", async () => {

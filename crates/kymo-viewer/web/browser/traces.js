@@ -1,15 +1,20 @@
-// Writes the traces that the tests open, once for all of them.
+// Writes the traces that the tests open, once for all of them, unless KYMO_TRACES names a folder that has them.
 
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { KYMO, ROOT } from "./kymo.js";
 
 export default function setup(project) {
+  if (process.env.KYMO_TRACES) return project.provide("traces", process.env.KYMO_TRACES);
   const folder = mkdtempSync(join(tmpdir(), "kymo-viewer-"));
   const run = (program, ...command) => execFileSync(program, command, { cwd: ROOT, stdio: "pipe" });
-  run("cargo", "run", "--quiet", "--package", "kymo-viewer", "--example", "test_traces", "--", folder);
+  for (const file of readdirSync(join(ROOT, "crates/kymo-viewer/examples")).filter((name) =>
+    /_traces\.rs$/.test(name),
+  )) {
+    run("cargo", "run", "--quiet", "--package", "kymo-viewer", "--example", file.slice(0, -3), "--", folder);
+  }
   run(KYMO, "demo", "-o", join(folder, "demo.kymo"), "--seconds", "1", "--no-view");
   project.provide("traces", folder);
   return () => rmSync(folder, { recursive: true });

@@ -93,11 +93,16 @@ class Viewer {
     await this.page.mouse.up(options);
   }
 
-  /** Each row of the statistics table, as its name and count. */
-  statistics() {
+  /** The rows of the table that has this label, each as the texts of its cells. */
+  table(label) {
     return this.page
-      .locator(".statistics tr:has(td)")
-      .evaluateAll((rows) => rows.map(({ cells }) => `${cells[0].textContent} ${cells[3].textContent}`));
+      .locator(`table[aria-label="${label}"] tr:has(td)`)
+      .evaluateAll((rows) => rows.map(({ cells }) => [...cells].slice(0, -1).map((cell) => cell.textContent)));
+  }
+
+  /** Each row of the statistics table, as its name and count. */
+  async statistics() {
+    return (await this.table("Statistics")).map((cells) => `${cells[0]} ${cells[3]}`);
   }
 }
 

@@ -1,5 +1,6 @@
 import "./shell/theme.css";
 import "./shell/shell.css";
+import "./parts/parts.css";
 import { effect } from "@preact/signals";
 import { render } from "preact";
 import { App } from "./shell/App";

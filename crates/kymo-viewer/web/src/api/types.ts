@@ -7,12 +7,15 @@ export type AnomalyInfo = { kind: string, detail: string, count: number, firstTi
  */
 export type Cause = { by: string | null, time: ExactTime, };
 
-export type Control = "integer" | "switch" | "trigger";
-
 /**
  * A hardware counter that has samples.
  */
 export type CounterInfo = { id: number, name: string, };
+
+/**
+ * How much there is for each panel to show.
+ */
+export type Counts = { gpuZones: number, messages: number, events: number, samples: number, lockHolds: number, lockWaits: number, allocations: number, flows: number, collections: number, parameters: number, };
 
 /**
  * A logical CPU that has stays.
@@ -26,8 +29,6 @@ place: string | null, };
 export type CrashInfo = { time: ExactTime, reason: string, stack: Array<StackLine>, };
 
 export type Detail = "quick" | "full";
-
-export type EmbeddedCode = { sourceFiles: number, functions: number, bytes: number, };
 
 /**
  * Nanoseconds from the trace's origin, in decimal.
@@ -83,21 +84,15 @@ name: string, label: string | null, colour: number | null, state: ZoneState,
 /**
  * Whether it is a stay of a process that was not traced.
  */
-foreign: boolean, };
+foreign: boolean,
+/**
+ * The id of a zone's or an event's site.
+ */
+site: number | null, };
 
 export type MessageInfo = { time: ExactTime, severity: string, text: string, stack: Array<StackLine>, };
 
 export type MessagesRequest = { track: number, span: TimeSpan, limit: number, };
-
-export type ParameterChange = { pid: number, index: number, value: number, };
-
-export type ParameterInfo = { pid: number, index: number, name: string, control: Control, value: number, };
-
-export type Parameters = { list: Array<ParameterInfo>,
-/**
- * Why none can be changed; null if they can.
- */
-lockedBecause: string | null, };
 
 export type PictureHeader = {
 /**
@@ -124,9 +119,7 @@ export type SampleInfo = { span: TimeSpan,
  */
 trigger: string, stack: Array<StackLine>, };
 
-export type SiteInfo = { name: string, function: string, file: string, line: number, };
-
-export type SiteStats = { site: number, name: string, colour: number | null, file: string, line: number, count: number, totalNs: number, outerNs: number, selfNs: number, meanNs: number, minNs: number, p50Ns: number, p90Ns: number, p99Ns: number, maxNs: number, stdNs: number, };
+export type SiteInfo = { id: number, name: string, function: string, file: string, line: number, };
 
 export type SqlColumn = { name: string, holds: SqlValues, };
 
@@ -180,31 +173,13 @@ file: string, line: number,
 /**
  * Whether it was inlined into the next.
  */
-inlined: boolean, };
+inlined: boolean,
+/**
+ * The instruction's address, in decimal.
+ */
+address: string, };
 
 export type State = "live" | "complete" | "cut";
-
-export type StatsColumn = "name" | "location" | "share" | "count" | "total" | "self" | "mean" | "min" | "p50" | "p90" | "p99" | "max" | "std";
-
-export type StatsPage = { rows: Array<SiteStats>,
-/**
- * How many rows there are, on all pages.
- */
-sites: number,
-/**
- * How many zones were left out because one of their ends is missing.
- */
-incomplete: number,
-/**
- * The length of the part of the span that lies within the trace.
- */
-rangeNs: number, };
-
-export type StatsRequest = {
-/**
- * Null for the whole trace.
- */
-span: TimeSpan | null, filter: string, sort: StatsColumn, descending: boolean, offset: number, limit: number, };
 
 export type Status = {
 /**
@@ -226,7 +201,11 @@ span: TimeSpan | null, zones: number, properties: Array<[string, string]>, anoma
 /**
  * The main set comes first.
  */
-frameSets: Array<FrameSetInfo>, cpus: Array<CpuInfo>, counters: Array<CounterInfo>, topology: Topology, parameters: Parameters,
+frameSets: Array<FrameSetInfo>, cpus: Array<CpuInfo>, counters: Array<CounterInfo>, topology: Topology, counts: Counts,
+/**
+ * The name of the trace that this one is compared with.
+ */
+baseline: string | null,
 /**
  * Whether this build can run queries.
  */
@@ -256,7 +235,11 @@ zoneLanes: Array<ZoneLane>, hasLocks: boolean, hasSamples: boolean, crashes: Arr
 
 export type Unit = "number" | "bytes" | "percent" | "watts";
 
-export type ZoneInfo = { span: TimeSpan, site: SiteInfo, label: string | null, selfNs: number, text: string | null, fields: Array<[string, string]>, stack: Array<StackLine>, submitted: Cause | null, };
+export type ZoneInfo = {
+/**
+ * In decimal.
+ */
+id: string, span: TimeSpan, site: SiteInfo, label: string | null, selfNs: number, text: string | null, fields: Array<[string, string]>, stack: Array<StackLine>, submitted: Cause | null, };
 
 export type ZoneLane = { track: number,
 /**

@@ -11,8 +11,9 @@ import { wishFor } from "../pictures/window";
 import { drag, pointIn } from "../shell/drag";
 import { NO_SIZE } from "../shell/size";
 import { tip } from "../shell/Tooltip";
+import { show } from "../state/focus";
 import { budgetNs, chosenFrameSet, frameSet, targetFps } from "../state/frames";
-import { goTo, view } from "../state/navigation";
+import { goTo, selection, view } from "../state/navigation";
 import { status, traceSpan } from "../state/trace";
 import { spanBetween } from "../time/span";
 import { fitted, placeOf, timeAt } from "../time/view";
@@ -84,7 +85,12 @@ function press(event: PointerEvent & { currentTarget: HTMLElement }): void {
     move: (to) => goTo(spanBetween(anchor, timeOf(to.x)), 0),
     click({ x }) {
       const bar = barAt(x);
-      if (bar) enqueue(async () => goTo(await slowestFrame(bar.set.id, bar.picture, bar.cell)));
+      if (!bar) return;
+      enqueue(async () => {
+        const span = await slowestFrame(bar.set.id, bar.picture, bar.cell);
+        show({ kind: "frame", key: bar.set.id, row: 0, id: String(bar.cell.tag), span });
+        selection.value = span;
+      });
     },
   });
 }

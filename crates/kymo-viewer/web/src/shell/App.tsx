@@ -1,6 +1,6 @@
 import { failure } from "../api/latest";
+import { Dock } from "../dock/Dock";
 import { FrameGraph } from "../frames/FrameGraph";
-import { Panels } from "../panels/Panels";
 import { status } from "../state/trace";
 import { Timeline } from "../timeline/Timeline";
 import { Header } from "./Header";
@@ -14,7 +14,7 @@ export function App() {
           <Header trace={status.value} />
           <FrameGraph />
           <Timeline />
-          <Panels />
+          <Dock trace={status.value} />
           <Tooltip />
         </>
       )}

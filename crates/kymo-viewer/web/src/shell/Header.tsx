@@ -1,14 +1,13 @@
 import { useComputed } from "@preact/signals";
 import type { Status } from "../api/types";
 import { counted, formatDuration, formatFileSize } from "../format";
-import { endingOf, TRACE_PANEL } from "../panels/TraceInfo";
 import { fit, following, toggleFollowing, view } from "../state/navigation";
-import { chosenPanel } from "../state/panel";
-import { traceSpan } from "../state/trace";
+import { openPanel } from "../state/panel";
+import { endingOf, traceSpan } from "../state/trace";
 import { durationOf } from "../time/span";
 
 function showTracePanel(): void {
-  chosenPanel.value = TRACE_PANEL;
+  openPanel("trace");
 }
 
 export function Header({ trace }: { trace: Status }) {

@@ -1,5 +1,6 @@
 import type { StackLine } from "../api/types";
-import { counted, formatBriefLocation, formatLocation } from "../format";
+import { counted } from "../format";
+import { Location } from "../parts/Cells";
 
 /** A call stack, innermost first, of which at most `most` lines are shown. */
 export function Stack({ lines, most = lines.length }: { lines: StackLine[]; most?: number }) {
@@ -11,9 +12,7 @@ export function Stack({ lines, most = lines.length }: { lines: StackLine[]; most
             {line.function}
           </span>
           {line.inlined && <span class="inlined muted">inlined</span>}
-          <span class="location muted" title={formatLocation(line)}>
-            {formatBriefLocation(line)}
-          </span>
+          <Location place={line} />
         </li>
       ))}
       {lines.length > most && <li class="muted">{`and ${counted(lines.length - most, "caller")} more`}</li>}

@@ -31,10 +31,25 @@ function beside(at: number, length: number, room: number): number {
   return Math.round(Math.max(at + OFFSET_PX + length < room ? at + OFFSET_PX : at - OFFSET_PX - length, 0));
 }
 
-function Bitmap({ image }: { image: ImageData }) {
+export function Bitmap({ image }: { image: ImageData }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => canvas.current?.getContext("2d")?.putImageData(image, 0, 0), [image]);
   return <canvas ref={canvas} width={image.width} height={image.height} />;
+}
+
+/** With `whole`, a long stack is not cut short. */
+export function TipContent({ tip, whole }: { tip: Tip; whole?: boolean }) {
+  return (
+    <div class="tip">
+      <h2>{tip.title}</h2>
+      {tip.subtitles?.map((line) => line && <div class="muted">{line}</div>)}
+      <Facts facts={tip.facts} />
+      {tip.text && <p class="text">{tip.text}</p>}
+      {tip.stack?.[0] && <Stack lines={tip.stack} most={whole ? undefined : MOST_STACK_LINES} />}
+      {tip.image && <Bitmap image={tip.image} />}
+      {tip.note && <p class="muted">{tip.note}</p>}
+    </div>
+  );
 }
 
 export function Tooltip() {
@@ -50,13 +65,7 @@ export function Tooltip() {
   if (!shown) return null;
   return (
     <div class="tooltip" role="tooltip" ref={element}>
-      <strong>{shown.title}</strong>
-      {shown.subtitles?.map((line) => line && <div class="muted">{line}</div>)}
-      <Facts facts={shown.facts} />
-      {shown.text && <p class="text">{shown.text}</p>}
-      {shown.stack?.[0] && <Stack lines={shown.stack} most={MOST_STACK_LINES} />}
-      {shown.image && <Bitmap image={shown.image} />}
-      {shown.note && <p class="muted">{shown.note}</p>}
+      <TipContent tip={shown} />
     </div>
   );
 }

@@ -53,12 +53,15 @@ export function Sql() {
     return <p class="empty">This kymo was built without its “sql” feature, so it cannot run queries.</p>;
   }
   return (
-    <div class="sql">
-      <div class="editor" ref={host} />
-      <div class="results" key={pageIndex.value} aria-busy={request.value !== undefined}>
-        <Outcome />
+    <>
+      <SqlTools />
+      <div class="sql">
+        <div class="editor" ref={host} />
+        <div class="results" key={pageIndex.value} aria-busy={request.value !== undefined}>
+          <Outcome />
+        </div>
       </div>
-    </div>
+    </>
   );
 }
 
@@ -81,14 +84,14 @@ function Pager({ pages, index }: { pages: SqlPage[]; index: number }) {
   );
 }
 
-export function SqlTools() {
-  if (!hasSql.value) return null;
+function SqlTools() {
   return (
-    <div class="scope sql-tools">
-      {result.value && <Pager pages={result.value.pages} index={pageIndex.value} />}
+    <div class="toolbar sql-tools">
       <button type="button" class="action primary" title="Ctrl+Enter" onClick={request.value ? cancel : run}>
         {request.value ? "Cancel" : "Run"}
       </button>
+      <span class="spacer" />
+      {result.value && <Pager pages={result.value.pages} index={pageIndex.value} />}
     </div>
   );
 }

@@ -8,6 +8,8 @@ test.each([0, 0.25])("a place survives the URL, with a fraction of %d", (fractio
     frameSet: 0,
     fps: 144,
     panel: "trace",
+    item: { kind: "zone", key: 3, row: 1, span: { start: 1n, end: 2n }, id: "3000000000007" },
+    options: { "stats.filter": "a&b=c #+%" },
   };
   expect(parseFragment(printFragment(place))).toEqual(place);
 });

@@ -53,12 +53,19 @@ export function goTo(span: Span, margin = CONTEXT): void {
   choose(fitted(span, margin));
 }
 
-/** Goes to a span or an instant and selects it, with its track in sight. */
-export function reveal(span: Span, track?: number, depth = 0): void {
+/** Goes to a span or an instant, with its track in sight. */
+export function lookAt(span: Span, track?: number, depth = 0): void {
   batch(() => {
     goTo(span.start < span.end ? span : { start: span.start - AROUND_NS, end: span.end + AROUND_NS });
-    selection.value = span;
     sought.value = track === undefined ? undefined : { track, depth };
+  });
+}
+
+/** Goes to a span or an instant, and selects it. */
+export function reveal(span: Span, track?: number, depth = 0): void {
+  batch(() => {
+    lookAt(span, track, depth);
+    selection.value = span;
   });
 }
 

@@ -11,6 +11,8 @@ const LIVE_POLL_MS = 100;
 const IDLE_POLL_MS = 2000;
 
 export const status = signal<Status>();
+/** Whether the server has said that it has no trace. */
+export const vacant = signal(false);
 export const tracks = signal<readonly TrackInfo[]>([]);
 
 /** Changes whenever an answer may have. */
@@ -19,9 +21,10 @@ export const live = computed(() => status.value?.state === "live");
 export const hasSql = computed(() => status.value?.hasSql);
 export const traceSpan = computed<Span>(() => parseSpan(status.value?.span ?? { start: "0", end: "0" }));
 
-async function refresh(): Promise<void> {
+export async function refreshTrace(): Promise<void> {
   const [known, next] = [status.value, await api.status()];
-  if (next.revision === known?.revision) return;
+  vacant.value = !next;
+  if (!next || next.revision === known?.revision) return;
   const nextTracks = next.tracksRevision === known?.tracksRevision ? tracks.value : await api.tracks();
   batch(() => {
     status.value = next;
@@ -33,7 +36,7 @@ export function watchTrace(): void {
   const enqueue = latestOnly();
   const poll = () =>
     enqueue(async () => {
-      await refresh();
+      await refreshTrace();
       setTimeout(poll, live.value ? LIVE_POLL_MS : IDLE_POLL_MS);
     });
   poll();
@@ -43,4 +46,11 @@ export function watchTrace(): void {
 export function timeOfCrash(crash: CrashInfo): bigint {
   const [time, { start, end }] = [BigInt(crash.time), traceSpan.value];
   return start <= time && time <= end ? time : end;
+}
+
+/** How the recording ended, or that it has not. */
+export function endingOf({ state, ending }: Status): string {
+  if (state === "live") return "Recording";
+  const words = ending ?? (state === "cut" ? "the file ends before its recording did" : "complete");
+  return words.charAt(0).toUpperCase() + words.slice(1);
 }

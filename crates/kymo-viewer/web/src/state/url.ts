@@ -1,7 +1,9 @@
 import { batch, effect } from "@preact/signals";
+import { picked } from "./focus";
 import { parseFragment, printFragment } from "./fragment";
 import { chosenFrameSet, DEFAULT_FPS, targetFps } from "./frames";
 import { chosenView, selection } from "./navigation";
+import { options } from "./options";
 import { chosenPanel } from "./panel";
 
 /** Browsers refuse a page that rewrites its address at every frame. */
@@ -15,6 +17,8 @@ function readUrl(url: string): void {
     chosenFrameSet.value = place.frameSet;
     targetFps.value = place.fps ?? DEFAULT_FPS;
     chosenPanel.value = place.panel;
+    picked.value = place.item;
+    options.value = place.options ?? {};
   });
 }
 
@@ -29,6 +33,8 @@ export function mirrorUrl(): void {
       frameSet: chosenFrameSet.value,
       fps: targetFps.value === DEFAULT_FPS ? undefined : targetFps.value,
       panel: chosenPanel.value,
+      item: picked.value,
+      options: options.value,
     });
     const timer = setTimeout(() => history.replaceState(null, "", fragment ? `#${fragment}` : "."), REST_MS);
     return () => clearTimeout(timer);

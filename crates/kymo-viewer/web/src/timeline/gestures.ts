@@ -1,5 +1,6 @@
 import { latestOnly } from "../api/latest";
 import { drag, pointIn } from "../shell/drag";
+import { picked } from "../state/focus";
 import { goTo, pan, selection, view, zoom } from "../state/navigation";
 import { spanBetween } from "../time/span";
 import { timeAt } from "../time/view";
@@ -56,8 +57,13 @@ export const gestures = {
         pan(0);
         selection.value = spanBetween(anchor, timeAt(view.value, placeAt(to.x)));
       },
-      click() {
-        selection.value = undefined;
+      click(at) {
+        const inspect = inspector(at);
+        enqueue(async () => {
+          picked.value = (await inspect())?.pick;
+          if (picked.value?.kind === "frame") selection.value = picked.value.span;
+          else if (!picked.value) selection.value = undefined;
+        });
       },
     });
   },

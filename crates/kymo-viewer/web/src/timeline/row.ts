@@ -3,6 +3,7 @@ import type { Brush } from "../canvas/brush";
 import type { Projection } from "../pictures/projection";
 import type { Point } from "../shell/drag";
 import type { Tip } from "../shell/Tooltip";
+import type { Picked } from "../state/item";
 import type { Span } from "../time/span";
 
 /** A range of heights, in pixels from the top of a row. */
@@ -21,6 +22,8 @@ export interface Finding {
   tip: Tip;
   /** The item to outline, and to go to on a double click. */
   item?: { span: Span; band: Band };
+  /** What a click picks. */
+  pick?: Picked;
 }
 
 /** A row of the timeline, or one of the layers that a row is stacked from. */

@@ -2,7 +2,7 @@ import { cellSpan } from "../../api/picture";
 import type { FrameSetInfo } from "../../api/types";
 import type { Brush } from "../../canvas/brush";
 import { formatCount, formatDuration } from "../../format";
-import { frameColour, frameTip } from "../../frames/frame";
+import { frameColour, frameTip, slowestFrame } from "../../frames/frame";
 import { cellNear, forEachShown, type Projection } from "../../pictures/projection";
 import { lanesOf, type Row } from "../row";
 
@@ -43,6 +43,13 @@ export function frameRow(set: FrameSetInfo, budgetNs: number): Row {
         cell && {
           tip: await frameTip(set, picture, cell, budgetNs),
           item: { span: cellSpan(picture, cell), band: BOX },
+          pick: {
+            kind: "frame",
+            key: set.id,
+            row: 0,
+            id: String(cell.tag),
+            span: await slowestFrame(set.id, picture, cell),
+          },
         }
       );
     },

@@ -7,6 +7,7 @@ import { counted, formatExact, formatLocation } from "../../format";
 import { cellNear } from "../../pictures/projection";
 import { factsOf } from "../../shell/Facts";
 import type { Tip } from "../../shell/Tooltip";
+import type { Picked } from "../../state/item";
 import { parseSpan, printSpan } from "../../time/span";
 import type { Band, Finding, Probe } from "../row";
 
@@ -105,6 +106,21 @@ function tipOf(item: Item): Tip {
   }
 }
 
+const PICKED_KINDS: Record<ItemKind, Picked["kind"]> = {
+  zones: "zone",
+  locks: "lock",
+  stays: "stay",
+  samples: "sample",
+  hardwareSamples: "hardwareSample",
+};
+
+/** What the tooltip of a picked item says. */
+export async function describe({ kind: picked, key, row, span }: Picked): Promise<Tip> {
+  const kind = (Object.keys(PICKED_KINDS) as ItemKind[]).find((kind) => PICKED_KINDS[kind] === picked);
+  const item = kind && (await api.item({ kind, key, row, span: printSpan(span) }));
+  return item ? tipOf(item) : { title: picked, facts: [["Start", formatExact(span.start)]] };
+}
+
 /** One lane of a picture, and what its items are called. */
 interface Lane {
   kind: ItemKind;
@@ -125,5 +141,11 @@ export async function inspectItem(probe: Probe, { noun, ...lane }: Lane, band: B
   return {
     tip: { ...tip, note: caveat ?? (cell.count > 1 ? run : undefined) },
     item: { span: parseSpan(item.span), band },
+    pick: {
+      ...lane,
+      kind: PICKED_KINDS[lane.kind],
+      span: parseSpan(item.span),
+      id: "id" in item ? item.id : undefined,
+    },
   };
 }

@@ -1,23 +1,11 @@
-import { useSignal, useSignalEffect } from "@preact/signals";
-import { api } from "../api/client";
-import { latestOnly } from "../api/latest";
-import type { AnomalyInfo, CrashInfo, EmbeddedCode, Status, Topology, TrackInfo } from "../api/types";
+import { useAnswer } from "../api/answer";
+import type { AnomalyInfo, CrashInfo, Topology, TrackInfo } from "../api/types";
 import { counted, formatCount, formatExact, formatFileSize } from "../format";
 import { type Fact, Facts, factsOf } from "../shell/Facts";
 import { Stack } from "../shell/Stack";
 import { reveal } from "../state/navigation";
-import { revision, status, timeOfCrash, traceSpan, tracks } from "../state/trace";
-
-export const TRACE_PANEL = "trace";
-
-const enqueue = latestOnly();
-
-/** How the recording ended, or that it has not. */
-export function endingOf({ state, ending }: Status): string {
-  if (state === "live") return "Recording";
-  const words = ending ?? (state === "cut" ? "the file ends before its recording did" : "complete");
-  return words.charAt(0).toUpperCase() + words.slice(1);
-}
+import { endingOf, status, timeOfCrash, traceSpan, tracks } from "../state/trace";
+import type { EmbeddedCode } from "./types";
 
 function Anomaly({ anomaly }: { anomaly: AnomalyInfo }) {
   const time = anomaly.firstTime === null ? undefined : BigInt(anomaly.firstTime);
@@ -70,13 +58,7 @@ function describeEmbedded({ sourceFiles, functions, bytes }: EmbeddedCode): stri
 }
 
 export function TraceInfo() {
-  const embedded = useSignal<string>();
-  useSignalEffect(() => {
-    revision.value;
-    enqueue(async () => {
-      embedded.value = describeEmbedded(await api.embedded());
-    });
-  });
+  const code = useAnswer<EmbeddedCode>("resources/embedded", null).value;
   const trace = status.value;
   if (!trace) return null;
   const facts: Fact[] = [
@@ -86,7 +68,7 @@ export function TraceInfo() {
     ["Length", formatExact(traceSpan.value.end - traceSpan.value.start)],
     ["Zones", formatCount(trace.zones)],
     ["Tracks", formatCount(tracks.value.length)],
-    ...factsOf({ Topology: describeTopology(trace.topology), Embedded: embedded.value }),
+    ...factsOf({ Topology: describeTopology(trace.topology), Embedded: code && describeEmbedded(code) }),
     ...trace.properties,
   ];
   return (

@@ -9,8 +9,9 @@ use kymo_store::{Trace, TraceState};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Failure;
-use super::status::with_process;
+use crate::api::Failure;
+use crate::api::status::with_process;
+use crate::api::work::{Stop, Work};
 use crate::session::Session;
 
 const ENDED: &str = "The recording has ended, so these can no longer be changed.";
@@ -55,7 +56,9 @@ fn recorder<'a>(session: &'a Session, trace: &Trace) -> Result<&'a Sender<(Param
     }
 }
 
-pub(super) fn list(session: &Session, trace: &Trace, identities: &Identities<'_>) -> Parameters {
+pub(super) fn list(session: &Session, (): (), _: &Work) -> Result<Parameters, Stop> {
+    let trace = &session.trace();
+    let identities = &Identities::new(trace.catalog());
     let parameters = trace.catalog().parameters.iter().map(|(&ParameterKey { pid, index }, parameter)| ParameterInfo {
         pid,
         index,
@@ -67,7 +70,7 @@ pub(super) fn list(session: &Session, trace: &Trace, identities: &Identities<'_>
         },
         value: parameter.value,
     });
-    Parameters { list: parameters.collect(), locked_because: recorder(session, trace).err() }
+    Ok(Parameters { list: parameters.collect(), locked_because: recorder(session, trace).err() })
 }
 
 pub(super) fn set(session: &Session, ParameterChange { pid, index, value }: ParameterChange) -> Result<(), Failure> {

@@ -2,14 +2,14 @@
 
 use std::cmp::Ordering;
 
-use axum::Json;
 use kymo_analysis::{StatsQuery, StatsRow};
 use kymo_model::Span;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::time::TimeSpan;
-use crate::session::Session;
+use crate::api::time::TimeSpan;
+use crate::api::work::{Stop, Work};
+use crate::session::{Session, revision};
 
 #[derive(Deserialize, TS)]
 pub(super) struct StatsRequest {
@@ -69,6 +69,8 @@ fn lowercase(name: &str) -> impl Iterator<Item = u8> {
 #[serde(rename_all = "camelCase")]
 pub(super) struct StatsPage {
     rows: Vec<SiteStats>,
+    /// How many come before them.
+    offset: usize,
     /// How many rows there are, on all pages.
     sites: usize,
     /// How many zones were left out because one of their ends is missing.
@@ -98,14 +100,15 @@ struct SiteStats {
     std_ns: u64,
 }
 
-pub(super) fn stats(session: &Session, request: StatsRequest) -> Json<StatsPage> {
+pub(super) fn stats(session: &Session, request: StatsRequest, _: &Work) -> Result<StatsPage, Stop> {
     let trace = session.trace();
     let query = StatsQuery {
         span: request.span.map_or(Span::ALL, Span::from),
         filter: Some(request.filter).filter(|filter| !filter.is_empty()),
         ..StatsQuery::default()
     };
-    let report = session.stats(&trace, &query);
+    let question = (revision(&trace), query.span, query.filter.clone());
+    let report = session.zones.stats.get(question, || kymo_analysis::stats(&trace, &query));
     let mut rows: Vec<_> = report.rows.iter().collect();
     rows.sort_by(|a, b| if request.descending { request.sort.compare(b, a) } else { request.sort.compare(a, b) });
     let page = rows.iter().skip(request.offset).take(request.limit).map(|row| SiteStats {
@@ -127,5 +130,11 @@ pub(super) fn stats(session: &Session, request: StatsRequest) -> Json<StatsPage>
         std_ns: row.std_ns,
     });
     let range_ns = report.span.duration();
-    Json(StatsPage { rows: page.collect(), sites: rows.len(), incomplete: report.incomplete, range_ns })
+    Ok(StatsPage {
+        rows: page.collect(),
+        offset: request.offset,
+        sites: rows.len(),
+        incomplete: report.incomplete,
+        range_ns,
+    })
 }

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
-import { api } from "../api/client";
-import type { ParameterInfo } from "../api/types";
-import { status } from "../state/trace";
+import { useAnswer } from "../api/answer";
+import { ask } from "../api/client";
+import type { Parameters as Offered, ParameterInfo } from "./types";
 
 const INT32 = { min: -(2 ** 31), max: 2 ** 31 - 1 };
 
@@ -10,7 +10,7 @@ const refusal = signal<string>();
 /** A change is never sent twice, as a trigger would then fire twice. */
 async function change({ pid, index }: ParameterInfo, value: number): Promise<void> {
   refusal.value = undefined;
-  await api.setParameter({ pid, index, value }).catch((error: Error) => {
+  await ask("resources/parameter", { pid, index, value }).catch((error: Error) => {
     refusal.value = error.message;
   });
 }
@@ -23,6 +23,7 @@ function Control({ parameter }: { parameter: ParameterInfo }) {
       return (
         <input
           type="number"
+          class="field"
           aria-label={name}
           required
           {...INT32}
@@ -49,7 +50,7 @@ function Control({ parameter }: { parameter: ParameterInfo }) {
 }
 
 export function Parameters() {
-  const { list = [], lockedBecause = null } = status.value?.parameters ?? {};
+  const { list = [], lockedBecause = null } = useAnswer<Offered>("resources/parameters", null).value ?? {};
   return (
     <div class="parameters">
       <p class="muted">{lockedBecause ?? "A change goes to the running program at once."}</p>

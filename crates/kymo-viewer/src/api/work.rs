@@ -1,0 +1,121 @@
+//! How a panel's question is answered: in parts if it takes long, and no further once the page has stopped listening.
+//!
+//! The reply is a line of JSON for each [`Step`]. The last is `done` or `failed`.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::routing::{self, MethodRouter};
+use kymo_model::Span;
+use kymo_store::{Selection, Table, Trace};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::mpsc;
+
+use crate::session::{Session, lock};
+
+const FIRST_PART_AFTER: Duration = Duration::from_millis(150);
+const PART_EVERY: Duration = Duration::from_millis(400);
+/// About what a scan gets through in a few tens of milliseconds.
+const SLICE_ROWS: u64 = 1_000_000;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Step<Reply> {
+    Part { share: f64, reply: Option<Reply> },
+    Done(Reply),
+    Failed(String),
+}
+
+/// Why there is no answer, in words that the panel shows.
+pub(crate) struct Stop(pub String);
+
+impl<Text: Into<String>> From<Text> for Stop {
+    fn from(reason: Text) -> Stop {
+        Stop(reason.into())
+    }
+}
+
+/// The line to the page, while one question is being answered. Threads can share it.
+pub(crate) struct Work {
+    lines: mpsc::Sender<Vec<u8>>,
+    next_part: Mutex<Instant>,
+}
+
+impl Work {
+    /// Fails once the page has dropped the request.
+    pub(crate) fn check(&self) -> Result<(), Stop> {
+        if self.lines.is_closed() { Err("The request was cancelled.".into()) } else { Ok(()) }
+    }
+
+    /// Says that `share` of the work is done, from 0 to 1. A few times a second, `so_far` is called and the page is
+    /// sent what it gives. Fails like [`Work::check`].
+    #[allow(dead_code)]
+    pub(crate) fn report<Reply: Serialize>(
+        &self,
+        share: f64,
+        so_far: impl FnOnce() -> Option<Reply>,
+    ) -> Result<(), Stop> {
+        self.check()?;
+        let mut next_part = lock(&self.next_part);
+        if Instant::now() >= *next_part && self.lines.capacity() > 0 {
+            // A page that is slow to read only misses a part.
+            self.lines.try_send(line(&Step::Part { share, reply: so_far() })).ok();
+            *next_part = Instant::now() + PART_EVERY;
+        }
+        Ok(())
+    }
+}
+
+/// Cuts `span` into consecutive slices that share no nanosecond, each with about a million of a table's rows, and
+/// gives with each the share that is done after it. A row that straddles a cut overlaps both slices, so count it in
+/// the one that it starts in.
+#[allow(dead_code)]
+pub(crate) fn slices(trace: &Trace, table: Table, span: Span) -> Vec<(Span, f64)> {
+    let entries = trace.walk(trace.roots(table), &Selection::during(span), |node| node.rows() <= SLICE_ROWS);
+    let mut ends: Vec<_> = entries.map(|entry| (entry.span().end, entry.rows())).collect();
+    ends.sort_unstable();
+    let total: f64 = ends.iter().map(|&(_, rows)| rows as f64).sum();
+    let (mut slices, mut start, mut passed, mut cut) = (Vec::new(), span.start, 0.0, 0.0);
+    for (end, rows) in ends {
+        passed += rows as f64;
+        if passed - cut >= SLICE_ROWS as f64 && (start..span.end).contains(&end) {
+            slices.push((Span::new(start, end), passed / total));
+            (start, cut) = (end + 1, passed);
+        }
+    }
+    slices.push((Span::new(start, span.end), 1.0));
+    slices
+}
+
+fn line<Reply: Serialize>(step: &Step<Reply>) -> Vec<u8> {
+    let mut line = serde_json::to_vec(step).unwrap_or_else(|_| br#"{"failed":"The reply is not JSON."}"#.to_vec());
+    line.push(b'\n');
+    line
+}
+
+/// The route for a question that the page asks with `useAnswer` or `askPanel`.
+pub(crate) fn answer<Request, Reply>(
+    query: fn(&Session, Request, &Work) -> Result<Reply, Stop>,
+) -> MethodRouter<Arc<Session>>
+where
+    Request: DeserializeOwned + Send + 'static,
+    Reply: Serialize + 'static,
+{
+    routing::post(move |State(session): State<Arc<Session>>, Json(request)| async move {
+        let (lines, mut receiver) = mpsc::channel(1);
+        tokio::task::spawn_blocking(move || {
+            let work = Work { lines, next_part: Mutex::new(Instant::now() + FIRST_PART_AFTER) };
+            let outcome = work.check().and_then(|()| query(&session, request, &work));
+            work.lines.blocking_send(line(&outcome.map_or_else(|Stop(why)| Step::Failed(why), Step::Done))).ok();
+        });
+        // The server drops the body, and so closes the channel, when the connection closes.
+        Body::from_stream(futures_util::stream::poll_fn(move |context| {
+            receiver.poll_recv(context).map(|line| line.map(Ok::<_, Infallible>))
+        }))
+    })
+}
