@@ -2,6 +2,8 @@
 //!
 //! A [`Recording`] polls each [`Source`] in turn on one thread, and flushes the trace a few times a second.
 
+mod end;
+mod followed;
 pub mod listen;
 mod origin;
 pub mod perf;

@@ -59,6 +59,15 @@ impl Program {
     }
 }
 
+/// What `poll` says of a descriptor now.
+#[cfg(unix)]
+pub(crate) fn readiness(descriptor: &impl std::os::fd::AsRawFd) -> libc::c_short {
+    let mut watched = libc::pollfd { fd: descriptor.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+    // SAFETY: the pointer is to one live `pollfd`.
+    unsafe { libc::poll(&mut watched, 1, 0) };
+    watched.revents
+}
+
 #[cfg(unix)]
 mod os {
     use std::io::{self, PipeReader};
@@ -71,10 +80,7 @@ mod os {
 
     impl Family {
         pub fn is_alive(&self) -> bool {
-            let mut pipe = libc::pollfd { fd: self.0.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-            // SAFETY: the pointer is to one live `pollfd`.
-            unsafe { libc::poll(&mut pipe, 1, 0) };
-            pipe.revents & libc::POLLHUP == 0
+            super::readiness(&self.0) & libc::POLLHUP == 0
         }
     }
 

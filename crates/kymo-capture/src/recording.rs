@@ -1,26 +1,25 @@
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
+use kymo_formats::tracy::LeftOut;
 use kymo_ingest::{Ingest, Progress, Summary};
 use kymo_model::rows::ParameterKey;
-use kymo_model::{AnomalyKind, Ending, Sink};
+use kymo_model::{Ending, Sink};
 use kymo_symbols::Resolver;
 
+use crate::end::EndWatch;
+use crate::followed::Followed;
 use crate::listen::Listener;
 use crate::perf::{self, PerfSource};
 use crate::ring::RingHost;
-use crate::tracy::{TracySource, crowd};
+use crate::tracy::TracySource;
 use crate::{Activity, CaptureError, Origin, Program, Source};
 
 /// The most that a killed recorder loses, and how far behind a live view is.
 const FLUSH_PERIOD: Duration = Duration::from_millis(250);
 const IDLE_PAUSE: Duration = Duration::from_millis(2);
-/// Ctrl-C reaches the command too, and what it does on its way out belongs in the trace.
-const INTERRUPT_GRACE: Duration = Duration::from_secs(1);
-/// How long a process that the command left running, as a launcher does, has to show that it is instrumented.
-const LAUNCH_GRACE: Duration = Duration::from_secs(5);
 
 /// Sources that are ready to be recorded.
 #[derive(Default)]
@@ -31,6 +30,7 @@ pub struct Recording {
     perf: Option<PerfSource>,
     symbols: Resolver,
     program: Option<Program>,
+    followed: Option<Followed>,
     parameter_changes: Option<Receiver<(ParameterKey, i32)>>,
 }
 
@@ -46,11 +46,17 @@ pub struct Outcome {
 
 impl Recording {
     /// Starts a command, and gets ready for every instrumented program that it runs, kymo's or Tracy's.
-    pub fn launch(mut command: Command, _kernel: &perf::Settings) -> Result<Recording, CaptureError> {
-        let (rings, tracy) = (RingHost::create(Origin::now())?, TracySource::for_command()?);
+    pub fn launch(mut command: Command, kernel: &perf::Settings) -> Result<Recording, CaptureError> {
+        let origin = Origin::now();
+        let (rings, mut tracy) = (RingHost::create(origin)?, TracySource::for_command(origin)?);
+        let (switches, samples) = (kernel.scheduling.is_some(), kernel.sample_rate > 0);
+        if (switches || samples) && PerfSource::is_permitted() {
+            tracy.leave_out(LeftOut { switches, samples });
+        }
         rings.configure(&mut command);
         tracy.configure(&mut command);
-        Ok(Recording { rings: Some(rings), program: Some(Program::start(&mut command)?), ..Recording::attach(tracy) })
+        let (program, perf) = PerfSource::launch(&mut command, kernel, origin)?;
+        Ok(Recording { rings: Some(rings), perf: Some(perf), program: Some(program), ..Recording::attach(tracy) })
     }
 
     /// Gets ready for Tracy programs that are running already.
@@ -59,8 +65,15 @@ impl Recording {
     }
 
     /// Gets ready for a process that is running already: for its ring if it has one, and for the kernel's account.
-    pub fn follow(pid: u32, _kernel: &perf::Settings) -> Result<Recording, CaptureError> {
-        Ok(Recording { rings: RingHost::attach(pid, Origin::now())?, ..Recording::default() })
+    pub fn follow(pid: u32, kernel: &perf::Settings) -> Result<Recording, CaptureError> {
+        let (followed, origin) = (Some(Followed::find(pid)?), Origin::now());
+        let (rings, perf) = (RingHost::attach(pid, origin)?, PerfSource::follow(pid, kernel, origin));
+        if rings.is_none() && perf.findings().iter().all(|finding| finding.refusal.is_some()) {
+            let refusal = perf.findings().first().and_then(|finding| finding.refusal.as_ref());
+            let reason = refusal.map_or("they are turned off", |refusal| &refusal.reason);
+            return Err(CaptureError::Peer(format!("process {pid} has no ring, and gives no perf events: {reason}")));
+        }
+        Ok(Recording { rings, perf: Some(perf), followed, ..Recording::default() })
     }
 
     /// Gets ready for programs that connect.
@@ -70,7 +83,7 @@ impl Recording {
 
     /// One line on what the kernel would not give, if anything.
     pub fn missing(&self) -> Option<String> {
-        None
+        perf::missing(self.perf.as_ref()?.findings())
     }
 
     /// Makes it store the source files and machine code that Tracy programs offer.
@@ -91,7 +104,7 @@ impl Recording {
         interrupted: &AtomicBool,
         report: impl FnMut(Progress),
     ) -> Outcome {
-        let polled = self.poll_until_over(&mut ingest, limit, interrupted, report);
+        let polled = self.poll_until_over(&mut ingest, EndWatch::start(limit, interrupted), report);
         let ending = match (&polled, self.tracy.as_ref().and_then(TracySource::crash)) {
             (Err(error), _) => Ending::Failed(error.to_string()),
             (Ok(_), Some(report)) => Ending::Crashed(report),
@@ -110,47 +123,32 @@ impl Recording {
     fn poll_until_over(
         &mut self,
         ingest: &mut Ingest,
-        limit: Option<Duration>,
-        interrupted: &AtomicBool,
+        mut end: EndWatch<'_>,
         mut report: impl FnMut(Progress),
     ) -> Result<Ending, CaptureError> {
-        let started = Instant::now();
-        let (mut flushed, mut interrupted_at) = (started, None);
-        let mut is_crowded = false;
-        let (mut last_busy, mut end) = (started, None);
+        let mut flushed = Instant::now();
         loop {
             let activity = self.poll(ingest)?;
-            if interrupted.load(Ordering::Relaxed) {
-                interrupted_at.get_or_insert_with(Instant::now);
+            if let Some(ending) = end.check(&activity, self.program.as_mut(), self.followed.as_ref()) {
+                return Ok(ending);
             }
-            match (&activity, end.take()) {
-                (Activity::Ended(ending), _) => return Ok(ending.clone()),
-                // The end was seen before this poll, so the poll has missed nothing that came before it.
-                (Activity::Absent, Some(_)) if interrupted_at.is_some() => return Ok(Ending::Stopped),
-                (Activity::Absent, Some(ending)) => return Ok(ending),
-                (Activity::Busy, _) => {}
-                _ => std::thread::sleep(IDLE_PAUSE),
-            }
-            match self.program.as_mut().filter(|_| activity == Activity::Absent).map(|it| (it.ending(), it)) {
-                Some((Some(_), program)) if program.has_family() && last_busy.elapsed() < LAUNCH_GRACE => {}
-                Some((Some(ending), _)) => end = Some(ending),
-                _ => last_busy = Instant::now(),
-            }
-            let grace = if self.program.is_some() { INTERRUPT_GRACE } else { Duration::ZERO };
-            if interrupted_at.is_some_and(|at| at.elapsed() >= grace) || limit.is_some_and(|l| started.elapsed() >= l) {
-                return Ok(Ending::Stopped);
+            if activity != Activity::Busy && !end.is_near() {
+                std::thread::sleep(IDLE_PAUSE);
             }
             if flushed.elapsed() >= FLUSH_PERIOD {
                 flushed = Instant::now();
-                if !is_crowded && self.program.as_ref().is_some_and(|program| crowd::is_crowded(program.pid())) {
-                    is_crowded = true;
-                    ingest.anomaly(AnomalyKind::SharedPort, "", 1, None);
-                }
-                self.symbols.advance(ingest.take_unresolved(), ingest);
-                ingest.flush().map_err(CaptureError::io("write the trace"))?;
+                self.flush(ingest)?;
                 report(ingest.progress());
             }
         }
+    }
+
+    fn flush(&mut self, ingest: &mut Ingest) -> Result<(), CaptureError> {
+        if let (Some(tracy), Some(program)) = (&mut self.tracy, &self.program) {
+            tracy.look_for_crowd(program.pid(), ingest);
+        }
+        self.symbols.advance(ingest.take_unresolved(), ingest);
+        ingest.flush().map_err(CaptureError::io("write the trace"))
     }
 
     /// Polls every source, and returns the liveliest answer.

@@ -13,7 +13,11 @@ use crate::table::Table;
 /// Beyond this many, the image that was used longest ago is closed.
 const OPEN_IMAGES: usize = 32;
 
-pub type Answer = (CodeId, Code);
+pub enum Answer {
+    Code(CodeId, Code),
+    /// The file at this path is not the one that ran.
+    Changed(PathBuf),
+}
 
 pub struct Worker {
     questions: Sender<Vec<Unresolved>>,
@@ -29,8 +33,11 @@ impl Worker {
                 batch.extend(asked.try_iter().flatten());
                 batch.sort_by(|a, b| identity(&a.image).cmp(&identity(&b.image)));
                 for code in batch.chunk_by(|a, b| identity(&a.image) == identity(&b.image)) {
-                    let Some(source) = open.get(&code[0].image) else { continue };
-                    if code.iter().filter_map(|code| source.resolve(code)).any(|it| answered.send(it).is_err()) {
+                    let (path, source) = (&code[0].image.path, open.get(&code[0].image));
+                    // Code that never had a file goes by a name in brackets.
+                    let changed = (source.is_none() && path.has_root()).then(|| Answer::Changed(path.clone()));
+                    let resolved = code.iter().filter_map(|code| source?.resolve(code));
+                    if resolved.chain(changed).any(|answer| answered.send(answer).is_err()) {
                         return;
                     }
                 }
@@ -77,7 +84,7 @@ impl Source {
             Source::Kernel(table) => table.find(address).map(|(start, line)| (start, vec![line]))?,
             Source::File(symbols) => symbols.find(image, address)?,
         };
-        Some((id, Code { address, image: image.path.to_string_lossy().into_owned(), symbol, lines }))
+        Some(Answer::Code(id, Code { address, image: image.path.to_string_lossy().into_owned(), symbol, lines }))
     }
 }
 

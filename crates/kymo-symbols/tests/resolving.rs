@@ -36,7 +36,9 @@ fn describe(image: Image, offset: u64) -> Code {
         ingest.native_code(1, address);
         Resolver::default().finish(ingest.take_unresolved(), ingest);
     });
-    loaded.catalog().code[kymo_model::CodeId(0)].clone()
+    let code = loaded.catalog().code[kymo_model::CodeId(0)].clone();
+    assert_eq!(loaded.anomaly_counts() == [("image_changed", 1)], code.lines.is_empty());
+    code
 }
 
 fn lines(code: &Code) -> Vec<(&str, u32)> {

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <thread>
@@ -22,6 +23,14 @@ static void pause_for_test() {
 }
 
 static void one_zone() { ZoneScopedN("only"); }
+
+static void sleeps() {
+    const char* count = getenv("SLEEPS");
+    for (int left = count ? atoi(count) : 5; left > 0; left--) {
+        ZoneScopedN("sleep");
+        nap(30);
+    }
+}
 
 static void end_without_begin() {
     using namespace tracy;
@@ -288,6 +297,7 @@ static void with_stack() { ZoneScopedNS("stacked", 4); }
 int main(int argc, char** argv) {
     static const struct { const char* name; void (*run)(); } scenarios[] = {
         {"one_zone", one_zone},
+        {"sleeps", sleeps},
         {"end_without_begin", end_without_begin},
         {"ended_twice", ended_twice},
         {"overlap", overlap},

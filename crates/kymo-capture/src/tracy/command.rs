@@ -9,7 +9,7 @@ use std::process::Command;
 use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
-use kymo_formats::tracy::EXIT_NOTICE;
+use kymo_formats::tracy::{EXIT_NOTICE, LeftOut};
 use kymo_model::Sink;
 
 use super::dial::{Answer, Client, Dialer, PAUSE, REDIAL, count_unknown_protocol, refusal};
@@ -44,9 +44,17 @@ impl CommandPort {
         Ok(CommandPort { address, _reservation, dialer, next_dial: Instant::now() })
     }
 
-    pub fn configure(&self, command: &mut Command) {
+    pub fn configure(&self, command: &mut Command, left_out: LeftOut) {
         command.env("TRACY_PORT", self.address.port().to_string());
         command.envs([("TRACY_ONLY_LOCALHOST", "1"), ("TRACY_ONLY_IPV4", "1"), ("TRACY_NO_EXIT", "1")]);
+        // The decoder would drop these, but the program would have paid for them.
+        if left_out.switches {
+            command.env("TRACY_NO_CONTEXT_SWITCH", "1");
+        }
+        if left_out.samples {
+            let parts = ["SAMPLING", "SAMPLE_RETIREMENT", "SAMPLE_CACHE", "SAMPLE_BRANCH"];
+            command.envs(parts.map(|part| (format!("TRACY_NO_{part}"), "1")));
+        }
     }
 
     /// The next client, if one has answered. A silent one may be paused in a debugger, and is waited for.

@@ -1,9 +1,10 @@
 //! Records programs that are instrumented with Tracy. The program listens on a TCP port, and the recorder connects.
 
 mod command;
-pub(crate) mod crowd;
+mod crowd;
 mod dial;
 mod discovery;
+mod drift;
 mod link;
 mod network;
 mod roster;
@@ -14,9 +15,9 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use kymo_formats::tracy::Setup;
+use kymo_formats::tracy::{LeftOut, Setup};
 use kymo_model::rows::ParameterKey;
-use kymo_model::{Ending, Sink};
+use kymo_model::{AnomalyKind, Ending, Sink};
 
 use self::command::CommandPort;
 use self::dial::{Client, PAUSE};
@@ -24,7 +25,7 @@ pub use self::discovery::{Discovery, Heard};
 use self::network::Network;
 use self::roster::Roster;
 use self::session::{Closed, Session};
-use crate::{Activity, CaptureError, Source};
+use crate::{Activity, CaptureError, Origin, Source};
 
 /// How long programs get to tell their last names and symbols, when a recording is stopped.
 const LAST_ANSWERS: Duration = Duration::from_secs(3);
@@ -37,6 +38,8 @@ pub struct TracySource {
     sessions: Vec<Session>,
     roster: Roster,
     embed_source: bool,
+    left_out: LeftOut,
+    is_crowded: bool,
     /// The pid of the session whose context switches are taken.
     scheduler: Option<u64>,
     /// How the latest session ended, unless an earlier one failed.
@@ -70,13 +73,13 @@ impl TracySource {
     }
 
     /// Prepares to record each Tracy program that a [configured](TracySource::configure) command runs, one after
-    /// another. Time 0 is now. The source never ends by itself: between programs it is [`Activity::Absent`].
+    /// another. The source never ends by itself: between programs it is [`Activity::Absent`].
     ///
     /// Such a program waits at exit for a recorder. So from [`Source::finish`] until this process exits, a thread
     /// lets go of any that are still running or yet to start: wait for the command before exiting.
-    pub fn for_command() -> Result<TracySource, CaptureError> {
+    pub fn for_command(origin: Origin) -> Result<TracySource, CaptureError> {
         let port = CommandPort::reserve().map_err(CaptureError::io("reserve a port for Tracy clients"))?;
-        Ok(TracySource::new(Finder::Command(port), Roster::from_now()))
+        Ok(TracySource::new(Finder::Command(port), Roster::since(origin)))
     }
 
     fn new(finder: Finder, roster: Roster) -> TracySource {
@@ -87,6 +90,8 @@ impl TracySource {
             sessions,
             roster,
             embed_source: false,
+            left_out: LeftOut::default(),
+            is_crowded: false,
             scheduler: None,
             ending: None,
             crash: None,
@@ -109,7 +114,20 @@ impl TracySource {
     /// Only a source made by [`TracySource::for_command`] sets any.
     pub fn configure(&self, command: &mut Command) {
         if let Finder::Command(port) = &self.finder {
-            port.configure(command);
+            port.configure(command, self.left_out);
+        }
+    }
+
+    /// Makes it do without what another source gives. Call it before [`TracySource::configure`].
+    pub(crate) fn leave_out(&mut self, left_out: LeftOut) {
+        self.left_out = left_out;
+    }
+
+    /// Reports, once, that the command with this pid runs another Tracy program beside the one that is recorded.
+    pub(crate) fn look_for_crowd(&mut self, pid: u32, sink: &mut impl Sink) {
+        if !self.is_crowded && !self.sessions.is_empty() && crowd::is_crowded(pid) {
+            self.is_crowded = true;
+            sink.anomaly(AnomalyKind::SharedPort, "", 1, None);
         }
     }
 
@@ -127,7 +145,8 @@ impl TracySource {
     fn start_sessions(&mut self, sink: &mut impl Sink) {
         for client in self.greeted.drain(..) {
             let setup = Setup { embed_source: self.embed_source, ..self.roster.admit(&client.welcome, sink) };
-            self.sessions.push(Session::new(client, setup, sink));
+            let drift = self.roster.drift(&client.welcome);
+            self.sessions.push(Session::new(client, setup, drift, sink));
         }
     }
 
@@ -135,7 +154,8 @@ impl TracySource {
     fn poll_sessions(&mut self, sink: &mut impl Sink) -> Activity {
         let (mut liveliest, mut index) = (Activity::Absent, 0);
         while let Some(session) = self.sessions.get_mut(index) {
-            session.decoder.mute_scheduling(self.scheduler.is_some_and(|pid| pid != session.pid));
+            let switches = self.left_out.switches || self.scheduler.is_some_and(|pid| pid != session.pid);
+            session.decoder.leave_out(LeftOut { switches, ..self.left_out });
             let activity = session.poll(sink);
             self.scheduler = self.scheduler.or(session.decoder.has_scheduling().then_some(session.pid));
             match activity {

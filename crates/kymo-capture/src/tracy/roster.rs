@@ -1,39 +1,14 @@
 //! The programs of one recording: where each lies on its clock, and which pid each goes by.
 
-use std::time::{Instant, SystemTime};
-
 use kymo_formats::tracy::{Clock, Setup, Welcome};
 use kymo_model::{AnomalyKind, Sink, Time};
+
+use super::drift::{self, Drift};
+use crate::Origin;
 
 const SECOND: Time = 1_000_000_000;
 /// Added to a pid that another program has, as in two containers. The OS's pid stays readable in the last digits.
 const PID_STEP: u64 = 10_000_000_000;
-
-/// Time 0 of a recording whose programs are all on this machine, and all start after it.
-struct Origin {
-    instant: Instant,
-    ticks: Option<i64>,
-    unix_ns: i64,
-}
-
-impl Origin {
-    fn now() -> Origin {
-        let unix = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Origin { instant: Instant::now(), ticks: read_counter(), unix_ns: unix.as_nanos() as i64 }
-    }
-
-    fn start_of(&self, welcome: &Welcome) -> Time {
-        let elapsed = self.instant.elapsed().as_nanos() as i64;
-        match (self.ticks, read_counter()) {
-            // A start between our two readings shows that the client reads the same counter.
-            (Some(first), Some(last)) if (first..last).contains(&welcome.start_ticks) => {
-                (i128::from(welcome.start_ticks - first) * i128::from(elapsed) / i128::from(last - first)) as Time
-            }
-            // Otherwise, it began to listen no more than one redial ago.
-            _ => elapsed.saturating_sub(welcome.ready_ns).clamp(0, elapsed),
-        }
-    }
-}
 
 /// One run of a program. An on-demand one can have several sessions.
 struct Run {
@@ -58,14 +33,14 @@ impl Run {
 
 #[derive(Default)]
 pub(super) struct Roster {
-    /// Without one, time 0 is the start of the first run.
+    /// Given if the programs are all on this machine, and all start after it. Otherwise time 0 is the start of the first run.
     origin: Option<Origin>,
     runs: Vec<Run>,
 }
 
 impl Roster {
-    pub fn from_now() -> Roster {
-        Roster { origin: Some(Origin::now()), runs: Vec::new() }
+    pub fn since(origin: Origin) -> Roster {
+        Roster { origin: Some(origin), runs: Vec::new() }
     }
 
     /// Fits a session into the trace, and tells the sink when time 0 was.
@@ -83,6 +58,11 @@ impl Roster {
         setup
     }
 
+    /// What keeps a client's clock with the recording's, if that needs doing and can be done.
+    pub fn drift(&self, welcome: &Welcome) -> Option<Drift> {
+        Drift::watch(self.origin?.reading, welcome)
+    }
+
     /// Notes where a program's next session is to go on counting frames.
     pub fn note_frame_marks(&mut self, pid: u64, marks: u64) {
         let runs = self.runs.iter_mut().filter(|run| run.setup.pid == pid);
@@ -91,7 +71,7 @@ impl Roster {
 
     fn clock(&self, welcome: &Welcome) -> Clock {
         if let Some(origin) = &self.origin {
-            return welcome.clock.starting_at(origin.start_of(welcome));
+            return drift::local_clock(origin.reading, welcome);
         }
         if let Some(run) = self.runs.iter().find(|run| run.shares_counter(welcome)) {
             return run.setup.clock;
@@ -103,16 +83,4 @@ impl Roster {
 
 fn start_unix_ns(welcome: &Welcome) -> i64 {
     (welcome.start_unix_seconds as i64).saturating_mul(SECOND)
-}
-
-/// The counter that Tracy's client uses by default, where that is one we can read.
-#[cfg(target_arch = "x86_64")]
-fn read_counter() -> Option<i64> {
-    // SAFETY: every x86-64 processor has this instruction, and it touches no memory.
-    Some(unsafe { std::arch::x86_64::_rdtsc() } as i64)
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn read_counter() -> Option<i64> {
-    None
 }

@@ -6,6 +6,7 @@ use kymo_formats::tracy::{Decoder, Finished, Malformed, Setup};
 use kymo_model::{Ending, Sink};
 
 use super::dial::Client;
+use super::drift::Drift;
 use super::link::Received;
 use crate::Activity;
 
@@ -19,6 +20,7 @@ pub(super) struct Session {
     pub decoder: Decoder,
     /// The program's pid in the trace.
     pub pid: u64,
+    drift: Option<Drift>,
     last_heard: Instant,
     exiting_since: Option<Instant>,
     closed: bool,
@@ -36,15 +38,18 @@ pub(super) struct Closed {
 }
 
 impl Session {
-    pub fn new(client: Client, setup: Setup, sink: &mut impl Sink) -> Session {
+    pub fn new(client: Client, setup: Setup, drift: Option<Drift>, sink: &mut impl Sink) -> Session {
         let decoder = Decoder::new(client.protocol, &client.welcome, setup, sink);
         let last_heard = Instant::now();
-        Session { client, decoder, pid: setup.pid, last_heard, exiting_since: None, closed: false, fault: None }
+        Session { client, decoder, pid: setup.pid, drift, last_heard, exiting_since: None, closed: false, fault: None }
     }
 
     /// Decodes what has come, and asks what needs asking. Gives `None` when the session is over.
     pub fn poll(&mut self, sink: &mut impl Sink) -> Option<Activity> {
         let started = Instant::now();
+        if let Some(drift) = &mut self.drift {
+            drift.correct(self.decoder.clock_mut());
+        }
         // Zones that are still open are no reason to stay: an exiting program will never end them.
         while !self.decoder.is_wound_up() {
             let link = &mut self.client.link;

@@ -45,7 +45,7 @@ fn signal(process: &Child, name: &str) {
 #[test]
 fn the_demo_records_a_game_without_anomalies() {
     let scratch = Scratch::default();
-    assert_eq!(kymo(&["demo", "--no-view", "--seconds", "0.5", "-o"], &scratch.path).status, 0);
+    assert_eq!(kymo(&["demo", "--no-view", "--scheduling=program", "--seconds", "0.5", "-o"], &scratch.path).status, 0);
     let loaded = Loaded::open(&scratch.path);
     assert_eq!(loaded.anomaly_counts(), []);
     assert!(loaded.catalog().tracks.len() >= 5 && !loaded.points.is_empty() && !loaded.messages.is_empty());
@@ -67,7 +67,7 @@ fn the_commands_status_is_passed_on_and_the_file_says_how_it_ended() {
 #[test]
 fn a_program_that_a_launcher_leaves_behind_is_recorded() {
     let scratch = Scratch::default();
-    let ran = Ran::of(&mut shell(&scratch, "kymo record -- sh -c '(sleep 0.3; sh game 0.1) &'"));
+    let ran = Ran::of(&mut shell(&scratch, "kymo record --scheduling=program -- sh -c '(sleep 0.3; sh game 0.1) &'"));
     assert!(ran.status == 0 && !ran.err.contains("warning"), "{}", ran.err);
     assert!(!Loaded::open(&scratch.path).zones_named("update").is_empty());
 }
@@ -81,7 +81,7 @@ fn an_old_trace_is_replaced_only_with_force_and_only_once_recording_starts() {
     assert!(run("--force -o trace.kymo -- ./no-such-program").err.contains("cannot run ./no-such-program"));
     assert!(run("-- true").err.contains("trace-2.kymo: 0 zones"));
     assert_eq!(fs::read(&scratch.path).unwrap(), b"old");
-    assert!(run("--force -o trace.kymo -- true").err.contains("no events came"));
+    assert!(run("--force --no-kernel -o trace.kymo -- true").err.contains("no events came"));
     assert_eq!(Loaded::open(&scratch.path).trace.state(), TraceState::Complete);
     assert_eq!(fs::read_dir(scratch.folder.path()).unwrap().count(), 3);
 }
@@ -118,7 +118,7 @@ fn a_killed_recorder_leaves_a_trace_that_opens_and_the_program_carries_on() {
 #[test]
 fn a_file_that_cannot_grow_ends_the_recording_and_not_the_program() {
     let scratch = Scratch::default();
-    let script = "ulimit -S -f 8; kymo record -- sh -c 'ulimit -S -f unlimited; sh game 2 && touch done'";
+    let script = "ulimit -S -f 8; kymo record --no-kernel -- sh -c 'ulimit -S -f unlimited; sh game 2 && touch done'";
     let ran = Ran::of(&mut shell(&scratch, script));
     assert!(ran.status == 2 && ran.err.contains("cannot write the trace"), "{}", ran.err);
     assert!(scratch.folder.path().join("done").exists());
@@ -149,5 +149,25 @@ fn record_takes_exactly_one_kind_of_target() {
     for arguments in ["", "--list", "--reconnect -- true", "--connect 127.0.0.1:1 -- true"] {
         let ran = Ran::of(&mut shell(&Scratch::default(), &format!("kymo record {arguments}")));
         assert!(ran.status == 2 && ran.err.contains("Usage:"), "{}", ran.err);
+    }
+}
+
+#[test]
+fn what_the_doctor_promises_is_recorded_unless_it_is_turned_off() {
+    let report = Ran::of(&mut shell(&Scratch::default(), "kymo doctor --format csv")).out;
+    assert!(report.starts_with("what,works,reason,remedy") && report.contains("kymo's zones,yes"), "{report}");
+    let (switches, samples) = (report.contains("context switches,yes"), report.contains("stack samples,yes"));
+    for (options, has_stays, period) in [
+        ("--sample-rate 2000", switches, samples.then_some("500000")),
+        ("--scheduling none", false, samples.then_some("1000000")),
+        ("--sample-rate 0 --blocking-rate 0", switches, None),
+        ("--no-kernel", false, None),
+    ] {
+        let scratch = Scratch::default();
+        let busy = "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done";
+        assert_eq!(Ran::of(&mut shell(&scratch, &format!("kymo record {options} -- sh -c '{busy}'"))).status, 0);
+        let loaded = Loaded::open(&scratch.path);
+        assert_eq!(loaded.catalog().properties.get("sample_period_ns").map(String::as_str), period, "{options}");
+        assert_eq!([!loaded.stays.is_empty(), !loaded.samples.is_empty()], [has_stays, period.is_some()], "{options}");
     }
 }

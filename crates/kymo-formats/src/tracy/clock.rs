@@ -10,13 +10,20 @@ pub struct Clock {
     start_ticks: i64,
     start: Time,
     scaled_ns_per_tick: i64,
+    /// The rate before `start_ticks`.
+    earlier_scaled_ns_per_tick: i64,
 }
 
 impl Clock {
     /// A clock that reads 0 at `start_ticks`, unless the rate is one that no counter has.
     pub fn new(start_ticks: i64, ns_per_tick: f64) -> Option<Clock> {
         let scaled_ns_per_tick = (ns_per_tick * (1u64 << FRACTION_BITS) as f64).round() as i64;
-        (1e-3..=1e4).contains(&ns_per_tick).then_some(Clock { start_ticks, start: 0, scaled_ns_per_tick })
+        (1e-3..=1e4).contains(&ns_per_tick).then_some(Clock {
+            start_ticks,
+            start: 0,
+            scaled_ns_per_tick,
+            earlier_scaled_ns_per_tick: scaled_ns_per_tick,
+        })
     }
 
     /// The same clock, reading `start` where it read 0.
@@ -34,10 +41,18 @@ impl Clock {
         Clock { start: time, start_ticks: ticks, ..self }
     }
 
+    /// The same clock up to `ticks`, and at another rate from there on.
+    pub fn bent(self, ticks: i64, ns_per_tick: f64) -> Clock {
+        let (start, earlier_scaled_ns_per_tick) = (self.time(ticks), self.scaled_ns_per_tick);
+        Clock::new(ticks, ns_per_tick).map_or(self, |later| Clock { start, earlier_scaled_ns_per_tick, ..later })
+    }
+
     /// The time at a reading of the counter. Nonsense wraps, and the sink reports it as out of range.
     #[inline]
     pub fn time(self, ticks: i64) -> Time {
-        let scaled = i128::from(ticks.wrapping_sub(self.start_ticks)) * i128::from(self.scaled_ns_per_tick);
+        let elapsed = ticks.wrapping_sub(self.start_ticks);
+        let rate = if elapsed < 0 { self.earlier_scaled_ns_per_tick } else { self.scaled_ns_per_tick };
+        let scaled = i128::from(elapsed) * i128::from(rate);
         ((scaled >> FRACTION_BITS) as i64).wrapping_add(self.start)
     }
 }

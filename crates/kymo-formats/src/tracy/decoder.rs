@@ -26,6 +26,15 @@ impl Setup {
     }
 }
 
+/// What a trace takes from another source instead, such as the kernel or another client that reports every core.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LeftOut {
+    /// Context switches and wake-ups.
+    pub switches: bool,
+    /// Samples of stacks and of hardware counters.
+    pub samples: bool,
+}
+
 /// What outlasts a session.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finished {
@@ -79,10 +88,14 @@ impl Decoder {
         self.session.scheduling.has_switches()
     }
 
-    /// Sets whether context switches and wake-ups are left out. Each client reports every core, so a trace can take
-    /// them from only one at a time.
-    pub fn mute_scheduling(&mut self, is_muted: bool) {
-        self.session.scheduling.is_muted = is_muted;
+    /// Sets what it drops from now on.
+    pub fn leave_out(&mut self, left_out: LeftOut) {
+        self.session.left_out = left_out;
+    }
+
+    /// The clock that it converts times with.
+    pub fn clock_mut(&mut self) -> &mut Clock {
+        &mut self.session.tracks.clock
     }
 
     /// Asks the last questions of a session. It happens by itself when the program exits.

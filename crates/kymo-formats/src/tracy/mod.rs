@@ -36,7 +36,7 @@ mod zones;
 pub use announcement::Announcement;
 pub use blocks::{EXIT_NOTICE, MAX_BLOCK_BYTES};
 pub use clock::Clock;
-pub use decoder::{Decoder, Finished, Setup};
+pub use decoder::{Decoder, Finished, LeftOut, Setup};
 pub use handshake::{Reply, Welcome, greeting};
 pub use protocol::Protocol;
 

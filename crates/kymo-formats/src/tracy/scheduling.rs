@@ -21,8 +21,6 @@ pub(super) struct Scheduling {
     /// Each has been asked about.
     threads: FxHashMap<u32, SeenThread>,
     wait_reasons: FxHashMap<u8, Option<NameId>>,
-    /// Whether another client's switches are taken instead.
-    pub is_muted: bool,
 }
 
 impl Scheduling {
@@ -31,9 +29,6 @@ impl Scheduling {
     }
 
     pub fn switch(&mut self, time: Time, mut fields: Fields<'_>, queries: &mut Queries, sink: &mut impl Sink) {
-        if self.is_muted {
-            return;
-        }
         let (from, to, cpu) = (fields.u32(), fields.u32(), fields.u8().into());
         let (reason, state) = (fields.u8(), thread_state(fields.u8()));
         let wait_reason = *self.wait_reasons.entry(reason).or_insert_with(|| wait_reason(reason).map(|r| sink.name(r)));
@@ -49,9 +44,7 @@ impl Scheduling {
     }
 
     pub fn wakeup(&self, time: Time, mut fields: Fields<'_>, has_cpu: bool, sink: &mut impl Sink) {
-        if !self.is_muted {
-            sink.wakeup(fields.u32().into(), time, has_cpu.then(|| fields.u8().into()));
-        }
+        sink.wakeup(fields.u32().into(), time, has_cpu.then(|| fields.u8().into()));
     }
 
     pub fn has_switches(&self) -> bool {

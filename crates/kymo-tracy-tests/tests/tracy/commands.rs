@@ -14,7 +14,7 @@ use crate::support::*;
 
 #[test]
 fn a_command_with_no_client_leaves_the_trace_empty() {
-    let mut recording = Recording::of(TracySource::for_command().unwrap());
+    let mut recording = Recording::of(TracySource::for_command(kymo_capture::Origin::now()).unwrap());
     assert_eq!(recording.poll(), Activity::Absent);
     let trace = recording.finish();
     assert!(trace.catalog().properties.is_empty() && trace.catalog().tracks.is_empty() && trace.anomalies.is_empty());
@@ -65,7 +65,7 @@ fn a_crash_is_reported_and_the_zones_before_it_are_kept() {
 #[test]
 fn programs_that_run_in_turn_share_the_recordings_clock() {
     let before = Instant::now();
-    let mut recording = Recording::of(TracySource::for_command().unwrap());
+    let mut recording = Recording::of(TracySource::for_command(kymo_capture::Origin::now()).unwrap());
     let after = Instant::now();
     let runs = [PLAIN, ON_DEMAND, PLAIN].map(|client| {
         let earliest = after.elapsed().as_nanos() as i64;
@@ -109,7 +109,7 @@ fn stopping_resolves_names_and_lets_the_program_carry_on() {
 #[test]
 fn a_program_that_starts_after_the_recording_can_still_exit() {
     with_each_client(|client| {
-        let recording = Recording::of(TracySource::for_command().unwrap());
+        let recording = Recording::of(TracySource::for_command(kymo_capture::Origin::now()).unwrap());
         let mut late = command(client, &["exit_at_once"]);
         recording.source.configure(&mut late);
         assert!(recording.finish().zones.is_empty());
@@ -138,7 +138,7 @@ fn relay_as_protocol_63(listener: TcpListener, client_address: &str) {
 #[test]
 fn a_program_on_an_unknown_protocol_is_named_and_let_go() {
     let mut unattended = Unattended::start(PLAIN, &["one_zone"]);
-    let mut recording = Recording::of(TracySource::for_command().unwrap());
+    let mut recording = Recording::of(TracySource::for_command(kymo_capture::Origin::now()).unwrap());
     let listener = TcpListener::bind(address_of(&recording.source)).unwrap();
     let address = unattended.address.clone();
     thread::spawn(move || relay_as_protocol_63(listener, &address));
@@ -166,4 +166,23 @@ fn two_programs_at_once_under_one_command_are_reported() {
     shell.terminate();
     shell.wait().unwrap();
     assert!(outcome.summary.unwrap().anomalies.iter().any(|anomaly| anomaly.kind == "shared_port"));
+}
+
+#[test]
+fn the_kernels_switches_lie_within_a_clients_zones() {
+    let scratch = kymo_testkit::Scratch::default();
+    let recording = kymo_capture::Recording::launch(command(PLAIN, &["sleeps"]), &Default::default()).unwrap();
+    let outcome = recording.run(kymo_ingest::Ingest::create(&scratch.path).unwrap(), None, &false.into(), drop);
+    assert_eq!(outcome.program.unwrap().wait().unwrap(), 0);
+    let loaded = kymo_testkit::Loaded::open(&scratch.path);
+    if !loaded.catalog().properties.contains_key("scheduling") {
+        return eprintln!("skipped: there are no perf events here");
+    }
+    assert_eq!(loaded.zones_named("sleep").len(), 5);
+    for zone in loaded.zones_named("sleep") {
+        let tid = loaded.catalog().tracks[zone.id.track].tid;
+        assert_eq!(loaded.catalog().tracks.iter().filter(|(_, track)| track.tid == tid).count(), 1);
+        let mut turns = loaded.turns.iter().filter(|turn| Some(turn.tid) == tid && !turn.was_preempted());
+        assert!(turns.any(|turn| zone.start <= turn.left && turn.running.start <= zone.end));
+    }
 }

@@ -91,7 +91,7 @@ fn a_bad_address_is_an_error() {
 fn a_closed_port_and_a_silent_peer_are_errors() {
     // Each takes seconds, so they wait together.
     let silent = thread::spawn(|| refusal(&peer_that_replies(Vec::new())));
-    let port = TracySource::for_command().unwrap();
+    let port = TracySource::for_command(kymo_capture::Origin::now()).unwrap();
     let address = address_of(&port);
     assert!(refusal(&address).starts_with(&format!("cannot connect to {address}: ")));
     assert!(silent.join().unwrap().contains("did not answer"));

@@ -121,7 +121,7 @@ impl Unattended {
     }
 
     pub fn of(command: Command) -> Unattended {
-        let port = TracySource::for_command().unwrap();
+        let port = TracySource::for_command(kymo_capture::Origin::now()).unwrap();
         let (program, address) = (Program::spawn(&port, command), address_of(&port));
         eventually(|| TcpStream::connect(&address).ok());
         Unattended { program, address, port }
@@ -141,7 +141,7 @@ impl Recording {
     }
 
     pub fn start(command: Command) -> (Recording, Program) {
-        let recording = Recording::of(TracySource::for_command().unwrap());
+        let recording = Recording::of(TracySource::for_command(kymo_capture::Origin::now()).unwrap());
         let program = Program::spawn(&recording.source, command);
         (recording, program)
     }

@@ -24,7 +24,7 @@ use super::sites::Sites;
 use super::stacks::Stacks;
 use super::tracks::Tracks;
 use super::zones::{Sender, ShortTags, Zones};
-use super::{Finished, Malformed, Protocol, Setup, Welcome};
+use super::{Finished, LeftOut, Malformed, Protocol, Setup, Welcome};
 
 /// The most memory for a session's distinct sites, names and threads. Two million sites fit.
 pub(super) const MAX_NAME_BYTES: usize = 512 << 20;
@@ -37,8 +37,9 @@ pub(super) struct Session {
     serial_tags: SerialTags,
     message_levels: bool,
     mixes_samples: bool,
+    pub left_out: LeftOut,
 
-    tracks: Tracks,
+    pub tracks: Tracks,
     sites: Sites,
     zones: Zones,
     sections: Sections,
@@ -74,6 +75,7 @@ impl Session {
             short_tags: ShortTags::of(&dialect),
             message_levels: dialect.message_levels,
             mixes_samples: welcome.mixes_samples,
+            left_out: LeftOut::default(),
             tracks: Tracks::new(pid, setup.clock),
             sites: Sites::new(),
             zones: Zones::default(),

@@ -23,14 +23,18 @@ impl Session {
 
     pub(super) fn switch(&mut self, mut fields: Fields<'_>, sink: &mut impl Sink) {
         let ticks = self.tracks.advance_system(fields.i64());
-        if let Some(time) = self.system_time(ticks, "context switches", sink) {
+        if !self.left_out.switches
+            && let Some(time) = self.system_time(ticks, "context switches", sink)
+        {
             self.scheduling.switch(time, fields, &mut self.queries, sink);
         }
     }
 
     pub(super) fn wakeup(&mut self, has_cpu: bool, mut fields: Fields<'_>, sink: &mut impl Sink) {
         let ticks = self.tracks.advance_system(fields.i64());
-        if let Some(time) = self.system_time(ticks, "wake-ups", sink) {
+        if !self.left_out.switches
+            && let Some(time) = self.system_time(ticks, "wake-ups", sink)
+        {
             self.scheduling.wakeup(time, fields, has_cpu, sink);
         }
     }
@@ -44,12 +48,18 @@ impl Session {
             (fields.step(width), tid)
         };
         let ticks = self.tracks.advance_system(step);
+        if self.left_out.samples {
+            return self.stacks.native.clear();
+        }
         let (track, time) = (self.thread(tid, sink), self.sample_time(ticks, sink));
         let blocking = blocking || (self.mixes_samples && self.scheduling.switched_in(tid) == Some(time));
         self.samples.add(Moment { track, time, blocking }, &mut self.stacks, &mut self.queries, sink);
     }
 
     pub(super) fn hardware_sample(&mut self, counter: usize, mut fields: Fields<'_>, sink: &mut impl Sink) {
+        if self.left_out.samples {
+            return;
+        }
         let counter = *self.counter_names[counter].get_or_insert_with(|| sink.name(HARDWARE_COUNTERS[counter]));
         let (code, time) =
             (self.stacks.code(fields.u64(), &mut self.queries, sink), self.sample_time(fields.i64(), sink));
