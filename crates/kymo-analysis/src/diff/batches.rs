@@ -1,0 +1,74 @@
+//! The noise within one run. Neighbouring calls are alike, so it is read from a few long batches, not from calls.
+
+use kymo_model::Span;
+
+use super::model::median;
+
+pub(super) const BATCHES: usize = 12;
+/// Fewer batches, or calls, than this say nothing of the noise.
+const LEAST_BATCHES: usize = 5;
+
+/// The relative variance of the ratio of two sums, from their parts.
+fn ratio_variance(parts: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+    let (top, bottom, count) =
+        parts.clone().fold((0.0, 0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1, sum.2 + 1.0));
+    let squares: f64 = parts.map(|part| (part.0 - part.1 * top / bottom).powi(2)).sum();
+    if top > 0.0 { squares * count / (count - 1.0) / (top * top) } else { 0.0 }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Batch {
+    calls: f64,
+    self_ns: f64,
+    logs: f64,
+}
+
+/// One row's calls in one run.
+#[derive(Clone, Default)]
+pub(super) struct Batches {
+    /// How many calls there will be.
+    pub expected: u64,
+    seen: u64,
+    /// Equal shares of the calls, so that a site that is busy for only a moment has as many as any.
+    shares: [Batch; BATCHES],
+    /// The calls in equal slices of the run's time.
+    slices: [f64; BATCHES],
+}
+
+impl Batches {
+    /// Adds calls that began during `span`, in a run that lasts for `whole`.
+    pub fn add(&mut self, calls: u64, self_ns: u64, span: Span, whole: Span) {
+        let place = |part: f64, all: u64| ((part / all.max(1) as f64 * BATCHES as f64) as usize).min(BATCHES - 1);
+        let batch = &mut self.shares[place(self.seen as f64, self.expected)];
+        self.seen = self.seen.saturating_add(calls);
+        let (calls, self_ns) = (calls as f64, self_ns as f64);
+        batch.calls += calls;
+        batch.self_ns += self_ns;
+        batch.logs += calls * (self_ns / calls).max(1.0).ln();
+        let [first, last] =
+            [span.start, span.end].map(|time| place(time.saturating_sub(whole.start) as f64, whole.duration()));
+        let slices = &mut self.slices[first..=last.max(first)];
+        let each = calls / slices.len() as f64;
+        slices.iter_mut().for_each(|slice| *slice += each);
+    }
+
+    /// The relative variances of the typical self time and of the mean one. If summaries leave the calls in too few
+    /// batches, each batch is taken to vary as much as one call does, which is `call_variance`.
+    pub fn time_variances(&self, call_variance: f64) -> Option<[f64; 2]> {
+        let used = self.shares.iter().filter(|batch| batch.calls > 0.0);
+        let count = used.clone().count();
+        if count < LEAST_BATCHES {
+            return (self.seen >= LEAST_BATCHES as u64).then_some([call_variance / LEAST_BATCHES as f64; 2]);
+        }
+        let logs = used.clone().map(|batch| batch.logs / batch.calls);
+        let middle = median(logs.clone())?;
+        // Scaled to be the standard deviation of normal noise, which a few disturbed batches do not move.
+        let spread = 1.4826 * median(logs.map(|log| (log - middle).abs()))?;
+        Some([spread * spread / count as f64, ratio_variance(used.map(|batch| (batch.self_ns, batch.calls)))])
+    }
+
+    /// The relative variance of the calls per frame.
+    pub fn rate_variance(&self, frames: &Batches) -> f64 {
+        ratio_variance(self.slices.iter().copied().zip(frames.slices))
+    }
+}

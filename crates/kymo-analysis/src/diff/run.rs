@@ -1,0 +1,249 @@
+//! Boils one trace down to a few figures for each site, frame set and pool.
+
+use kymo_model::{AnomalyKind, Frame, PlotPoint, PlotUnit, SiteId, Span, ZoneStatus};
+use kymo_store::summary::{GroupStats, Stats, Tally};
+use kymo_store::zones::{Zone, ZonePage};
+use kymo_store::{Entry, Selection, Table, Trace};
+use rustc_hash::FxHashMap;
+
+use super::Kind;
+use super::batches::Batches;
+use crate::timeline::{self, Detail, Viewport};
+
+/// A large trace is read as about this many summaries, or up to four times as many.
+const SUMMARIES: u64 = 64;
+/// The faster half is averaged from this many evenly spaced ranks.
+const RANKS: u64 = 10;
+/// How ingest names the plot of a pool's live bytes.
+const POOL_PLOT: &str = "memory: ";
+
+/// A site, frame set or pool of one run.
+pub(super) struct Subject {
+    pub kind: Kind,
+    pub name: String,
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+    /// Its complete instances. A pool that was used has one.
+    pub count: u64,
+    peak: f64,
+}
+
+impl Subject {
+    fn named(kind: Kind, name: &str) -> Subject {
+        Subject { kind, name: name.into(), function: String::new(), file: String::new(), line: 0, count: 0, peak: 0.0 }
+    }
+}
+
+/// A figure of one run, and its relative variance within that run if that is known.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Figure {
+    pub value: f64,
+    pub variance: Option<f64>,
+}
+
+/// What one run says of one row. Times are per call.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Figures {
+    pub count: u64,
+    /// The typical self time, or a pool's peak.
+    pub typical: Figure,
+    /// The mean self time.
+    pub mean: Figure,
+    /// Per frame, or else per run.
+    pub calls: Figure,
+    /// The typical time and the mean one, with the zones inside.
+    pub whole: [f64; 2],
+}
+
+/// What one run has.
+pub(super) struct Census {
+    pub subjects: Vec<Subject>,
+    /// The subject of each site, and then of each frame set.
+    subject_of: [Vec<u32>; 2],
+    /// By subject.
+    pub durations: Stats,
+}
+
+/// Some instances, or one. A frame stands as a zone with nothing inside.
+enum Piece<'a> {
+    Summary(&'a Stats, Span),
+    One(u32, &'a Zone),
+}
+
+/// The same statistics in other groups. A part that is given none is left out.
+fn regrouped(stats: &Stats, group_of: impl Fn(u32) -> Option<u32>) -> Stats {
+    let mut parts: Vec<_> =
+        stats.iter().filter_map(|part| Some(GroupStats { group: group_of(part.group)?, ..part })).collect();
+    parts.sort_by_key(|part| part.group);
+    Stats::from_sorted(parts)
+}
+
+/// The mean of the faster half. A busy machine only ever adds time, so this is the half that repeats.
+fn faster_half(stats: &GroupStats<'_>) -> f64 {
+    let sums = &stats.sums;
+    let at = |step: u64| {
+        let rank = (u128::from(sums.count) * u128::from(step)).div_ceil(u128::from(RANKS) * 2) as u64;
+        stats.histogram.at_rank(rank).unwrap_or(sums.max_ns).max(sums.min_ns).min(sums.max_ns) as f64
+    };
+    (1..=RANKS).map(at).sum::<f64>() / RANKS as f64
+}
+
+/// Whether zones or frames are missing, so that their counts say nothing of the program.
+pub(super) fn has_losses(trace: &Trace) -> bool {
+    use AnomalyKind::*;
+    let losses = [FileCut, DamagedBlock, LostEvents, MalformedData, Reconnected].map(AnomalyKind::name);
+    trace.anomalies().iter().any(|anomaly| losses.contains(&anomaly.kind.as_str()))
+}
+
+impl Census {
+    pub fn of(trace: &Trace) -> Census {
+        let (catalog, mut subjects, mut places) = (trace.catalog(), Vec::new(), FxHashMap::default());
+        // Those that are described alike, as a template's instances or two processes' frames are, make one subject.
+        let mut place = |subject: Subject| {
+            *places.entry((subject.kind, subject.name.clone(), subject.file.clone(), subject.line)).or_insert_with(
+                || {
+                    subjects.push(subject);
+                    subjects.len() as u32 - 1
+                },
+            )
+        };
+        let sites = catalog.sites.iter().map(|(_, site)| {
+            let (function, file) = (site.function.clone(), site.file.clone());
+            place(Subject { function, file, line: site.line, ..Subject::named(Kind::Zone, &site.name) })
+        });
+        let sites = sites.collect();
+        let sets = catalog.frame_sets.iter().map(|(_, set)| place(Subject::named(Kind::Frames, &set.name))).collect();
+        let plots = catalog.plots.iter().filter(|(_, plot)| plot.style.unit == PlotUnit::Bytes);
+        let pools: FxHashMap<u32, u32> = plots
+            .filter_map(|(id, plot)| {
+                Some((id.0, place(Subject::named(Kind::Memory, plot.name.strip_prefix(POOL_PLOT)?))))
+            })
+            .collect();
+
+        let everything = Viewport { span: Span::ALL, columns: 1, detail: Detail::Full };
+        let lanes = timeline::rows::<PlotPoint>(trace, &everything, &pools.keys().copied().collect::<Vec<_>>()).lanes;
+        for (lane, &pool) in lanes.iter().filter(|lane| lane.row == 0).filter_map(|it| Some((it, pools.get(&it.key)?)))
+        {
+            let pool = &mut subjects[pool as usize];
+            pool.peak = lane.cells.iter().map(|cell| cell.value(0)).fold(pool.peak, f64::max);
+            pool.count = u64::from(pool.peak > 0.0);
+        }
+
+        let (mut census, mut tally) =
+            (Census { subjects, subject_of: [sites, sets], durations: Stats::default() }, Tally::default());
+        census.visit(trace, Entry::has_stats, |piece| match piece {
+            Piece::Summary(stats, _) => tally.add_stats(regrouped(stats, |site| census.of_site(site))),
+            Piece::One(subject, zone) => tally.add(subject, zone),
+        });
+        census.durations = tally.take();
+        census.durations.iter().for_each(|part| census.subjects[part.group as usize].count = part.sums.count);
+        census
+    }
+
+    pub fn zones(&self) -> impl Iterator<Item = &Subject> {
+        self.subjects.iter().filter(|subject| subject.kind == Kind::Zone && subject.count > 0)
+    }
+
+    fn of_site(&self, site: u32) -> Option<u32> {
+        self.subject_of[0].get(site as usize).copied()
+    }
+
+    /// Visits every complete zone, in the summary of a node that `serves` or else alone, and then every frame.
+    fn visit(&self, trace: &Trace, serves: impl FnMut(&Entry) -> bool, mut visit: impl FnMut(Piece<'_>)) {
+        let all = Selection::all();
+        let mut sources: Vec<Entry> = trace.walk(trace.roots(Table::ZONES), &all, serves).collect();
+        sources.sort_by_key(|source| source.span().start);
+        let mut page = ZonePage::default();
+        for source in sources {
+            if let Some(stats) = trace.read_stats(&source) {
+                visit(Piece::Summary(&stats, source.span()));
+                continue;
+            }
+            for entry in trace.walk(vec![source], &all, |_| false) {
+                trace.read_page(&entry, &mut page);
+                for zone in page.zones().iter().filter(|it| !it.is_continued() && it.status() == ZoneStatus::Complete) {
+                    self.of_site(zone.site.0).into_iter().for_each(|subject| visit(Piece::One(subject, zone)));
+                }
+            }
+        }
+        trace.visit_pages(trace.roots(Table::FRAMES), &all, |frames: &Vec<Frame>| {
+            for frame in frames {
+                let mut zone = Zone::new(frame.start, SiteId(0), 0, false);
+                (zone.end, zone.self_ns) = (frame.end, Span::new(frame.start, frame.end).duration());
+                self.subject_of[1].get(frame.set.0 as usize).into_iter().for_each(|&set| visit(Piece::One(set, &zone)));
+            }
+        });
+    }
+
+    /// The figures of each row that this run has a subject of. Summaries have no histogram of self times, so unless
+    /// the run `is_decoded`, a typical self time is the typical duration times the share of all time that is self time.
+    pub fn measure(
+        &self,
+        trace: &Trace,
+        rows: impl Iterator<Item = (u32, u32)>,
+        frame_set: Option<&str>,
+        is_decoded: bool,
+    ) -> FxHashMap<u32, Figures> {
+        let (mut row_of, mut batches) = (vec![None; self.subjects.len()], Vec::<Batches>::new());
+        let (mut figures, mut frame_row) = (FxHashMap::default(), None);
+        for (place, row) in rows {
+            let subject = &self.subjects[place as usize];
+            row_of[place as usize] = Some(row);
+            batches.resize(batches.len().max(row as usize + 1), Batches::default());
+            batches[row as usize].expected += subject.count;
+            if subject.kind == Kind::Memory {
+                let [peak, one] = [subject.peak, 1.0].map(|value| Figure { value, variance: Some(0.0) });
+                figures.insert(row, Figures { count: 1, typical: peak, mean: peak, calls: one, whole: [0.0; 2] });
+            } else if subject.kind == Kind::Frames && Some(subject.name.as_str()) == frame_set {
+                frame_row = Some(row);
+            }
+        }
+
+        let most_rows = trace.roots(Table::ZONES).iter().map(Entry::rows).fold(0, u64::saturating_add) / SUMMARIES;
+        let is_finest = |node: &Entry| node.rows() <= most_rows || !trace.children(node).iter().any(Entry::has_stats);
+        let (whole, mut self_times) = (trace.span(), Tally::default());
+        self.visit(
+            trace,
+            |node| !is_decoded && node.has_stats() && is_finest(node),
+            |piece| match piece {
+                Piece::Summary(stats, span) => {
+                    for part in stats.iter().filter(|part| part.sums.count > 0) {
+                        if let Some(row) = self.of_site(part.group).and_then(|subject| row_of[subject as usize]) {
+                            batches[row as usize].add(part.sums.count, part.sums.self_ns, span, whole);
+                        }
+                    }
+                }
+                Piece::One(subject, zone) => {
+                    let Some(row) = row_of[subject as usize] else { return };
+                    batches[row as usize].add(1, zone.self_ns, Span::at(zone.start), whole);
+                    if is_decoded {
+                        let mut own = *zone;
+                        own.end = own.start.saturating_add_unsigned(own.self_ns);
+                        self_times.add(row, &own);
+                    }
+                }
+            },
+        );
+
+        let self_times = self_times.take();
+        let typical_of: FxHashMap<u32, f64> = self_times.iter().map(|it| (it.group, faster_half(&it))).collect();
+        let frames = frame_row.map(|row| &batches[row as usize]);
+        for part in regrouped(&self.durations, |subject| row_of[subject as usize]).iter() {
+            let (batches, sums) = (&batches[part.group as usize], part.sums);
+            let (count, total, own) = (sums.count as f64, (sums.total_ns as f64).max(1.0), sums.self_ns as f64);
+            let variances = batches.time_variances((sums.squares as f64 * count / (total * total) - 1.0).max(0.0));
+            let whole = [faster_half(&part), total / count];
+            let typical = typical_of.get(&part.group).copied().unwrap_or(whole[0] * own / total);
+            let frames = frames.filter(|_| frame_row != Some(part.group));
+            let calls = Figure {
+                value: count / frames.map_or(1.0, |frames| frames.expected as f64),
+                variance: frames.map(|frames| batches.rate_variance(frames)),
+            };
+            let typical = Figure { value: typical, variance: variances.map(|it| it[0]) };
+            let mean = Figure { value: own / count, variance: variances.map(|it| it[1]) };
+            figures.insert(part.group, Figures { count: sums.count, typical, mean, calls, whole });
+        }
+        figures
+    }
+}
