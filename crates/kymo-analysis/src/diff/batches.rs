@@ -16,6 +16,17 @@ fn ratio_variance(parts: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
     if top > 0.0 { squares * count / (count - 1.0) / (top * top) } else { 0.0 }
 }
 
+/// The variance of the middle of some batches' values, which a few disturbed batches do not move.
+pub(super) fn middle_variance(values: impl Iterator<Item = f64> + Clone) -> Option<f64> {
+    let (middle, count) = (median(values.clone())?, values.clone().count());
+    // Scaled to be the standard deviation of normal noise.
+    let spread = 1.4826 * median(values.map(|value| (value - middle).abs()))?;
+    Some(spread * spread / count as f64)
+}
+
+/// Each batch's mean logarithm.
+pub(super) type Course = [f32; BATCHES];
+
 #[derive(Clone, Copy, Default)]
 struct Batch {
     calls: f64,
@@ -56,15 +67,17 @@ impl Batches {
     /// batches, each batch is taken to vary as much as one call does, which is `call_variance`.
     pub fn time_variances(&self, call_variance: f64) -> Option<[f64; 2]> {
         let used = self.shares.iter().filter(|batch| batch.calls > 0.0);
-        let count = used.clone().count();
-        if count < LEAST_BATCHES {
+        if used.clone().count() < LEAST_BATCHES {
             return (self.seen >= LEAST_BATCHES as u64).then_some([call_variance / LEAST_BATCHES as f64; 2]);
         }
-        let logs = used.clone().map(|batch| batch.logs / batch.calls);
-        let middle = median(logs.clone())?;
-        // Scaled to be the standard deviation of normal noise, which a few disturbed batches do not move.
-        let spread = 1.4826 * median(logs.map(|log| (log - middle).abs()))?;
-        Some([spread * spread / count as f64, ratio_variance(used.map(|batch| (batch.self_ns, batch.calls)))])
+        let typical = middle_variance(used.clone().map(|batch| batch.logs / batch.calls))?;
+        Some([typical, ratio_variance(used.map(|batch| (batch.self_ns, batch.calls)))])
+    }
+
+    /// How the self time went over the run, if every batch has calls.
+    pub fn course(&self) -> Option<Course> {
+        let is_full = self.shares.iter().all(|batch| batch.calls > 0.0);
+        is_full.then(|| self.shares.map(|batch| (batch.logs / batch.calls) as f32))
     }
 
     /// The relative variance of the calls per frame.

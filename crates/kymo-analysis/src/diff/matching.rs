@@ -15,8 +15,10 @@ fn file_name(subject: &Subject) -> &str {
     subject.file.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
+type Clue = fn(&Subject) -> (&str, &str);
+
 /// What may tell apart sites of one name, the surest first. A line never does: one site can move to another's.
-const CLUES: [fn(&Subject) -> (&str, &str); 6] = [
+const CLUES: [Clue; 6] = [
     |subject| (&subject.file, &subject.function),
     |subject| (file_name(subject), &subject.function),
     |subject| (&subject.file, ""),

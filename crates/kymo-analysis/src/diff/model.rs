@@ -5,7 +5,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::batches::BATCHES;
+use super::batches::{BATCHES, middle_variance};
 use super::run::Figure;
 
 /// The chance that any interval of a diff misses.
@@ -129,7 +129,12 @@ impl Centred {
         let means = [0, 1].map(|index| mean(side(index).map(|(_, figure)| figure.value.ln())));
         let deviations = present().map(|(run, it)| (run, it.value.ln() - means[usize::from(run >= base_runs)]));
         let within = present().map(|(run, it)| Some(it.variance? / runs[usize::from(run >= base_runs)].pow(2) as f64));
-        let (difference, deviations, within) = (means[1] - means[0], deviations.collect(), within.sum());
+        // A program with phases goes through them in every run. What both sides do alike is not noise.
+        let at = |index, batch: usize| mean(side(index).filter_map(|(_, it)| Some(f64::from(it.course?[batch]))));
+        let has_courses = present().all(|(_, figure)| figure.course.is_some());
+        let paired = has_courses.then(|| middle_variance((0..BATCHES).map(|batch| at(1, batch) - at(0, batch))));
+        let within = within.sum::<Option<f64>>().map(|within| within.min(paired.flatten().unwrap_or(within)));
+        let (difference, deviations) = (means[1] - means[0], deviations.collect());
         (!runs.contains(&0)).then_some(Centred { difference, deviations, runs, within })
     }
 

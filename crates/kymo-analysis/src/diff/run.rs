@@ -7,7 +7,7 @@ use kymo_store::{Entry, Selection, Table, Trace};
 use rustc_hash::FxHashMap;
 
 use super::Kind;
-use super::batches::Batches;
+use super::batches::{Batches, Course};
 use crate::timeline::{self, Detail, Viewport};
 
 /// A large trace is read as about this many summaries, or up to four times as many.
@@ -40,6 +40,13 @@ impl Subject {
 pub(super) struct Figure {
     pub value: f64,
     pub variance: Option<f64>,
+    pub course: Option<Course>,
+}
+
+impl Figure {
+    fn new(value: f64, variance: Option<f64>) -> Figure {
+        Figure { value, variance, course: None }
+    }
 }
 
 /// What one run says of one row. Times are per call.
@@ -193,7 +200,7 @@ impl Census {
             batches.resize(batches.len().max(row as usize + 1), Batches::default());
             batches[row as usize].expected += subject.count;
             if subject.kind == Kind::Memory {
-                let [peak, one] = [subject.peak, 1.0].map(|value| Figure { value, variance: Some(0.0) });
+                let [peak, one] = [subject.peak, 1.0].map(|value| Figure::new(value, Some(0.0)));
                 figures.insert(row, Figures { count: 1, typical: peak, mean: peak, calls: one, whole: [0.0; 2] });
             } else if subject.kind == Kind::Frames && Some(subject.name.as_str()) == frame_set {
                 frame_row = Some(row);
@@ -236,12 +243,12 @@ impl Census {
             let whole = [faster_half(&part), total / count];
             let typical = typical_of.get(&part.group).copied().unwrap_or(whole[0] * own / total);
             let frames = frames.filter(|_| frame_row != Some(part.group));
-            let calls = Figure {
-                value: count / frames.map_or(1.0, |frames| frames.expected as f64),
-                variance: frames.map(|frames| batches.rate_variance(frames)),
-            };
-            let typical = Figure { value: typical, variance: variances.map(|it| it[0]) };
-            let mean = Figure { value: own / count, variance: variances.map(|it| it[1]) };
+            let calls = Figure::new(
+                count / frames.map_or(1.0, |frames| frames.expected as f64),
+                frames.map(|frames| batches.rate_variance(frames)),
+            );
+            let typical = Figure { value: typical, variance: variances.map(|it| it[0]), course: batches.course() };
+            let mean = Figure::new(own / count, variances.map(|it| it[1]));
             figures.insert(part.group, Figures { count: sums.count, typical, mean, calls, whole });
         }
         figures

@@ -127,3 +127,17 @@ fn an_uneven_shift_may_be_the_machine_unless_the_runs_took_turns() {
     });
     assert_eq!(changes(&diff(&base, &new).unwrap())[0], ("all zones", Worse));
 }
+
+#[test]
+fn phases_that_both_runs_go_through_are_not_noise() {
+    let growing = |factor: i64| {
+        trace(|sink| {
+            let (track, site) = (sink.thread(1, 1), kymo_testkit::site(sink, "grow"));
+            for call in 1..=100 {
+                sink.begin(track, call * 1_000_000, site);
+                sink.end(track, call * 1_000_000 + call * call * 40 * factor);
+            }
+        })
+    };
+    assert_eq!(changes(&diff(&[growing(1)], &[growing(2)]).unwrap()), [("grow", Worse)]);
+}
