@@ -4,6 +4,7 @@
 
 mod cache;
 mod corpus;
+mod expected;
 mod faults;
 mod fxt;
 mod json;
