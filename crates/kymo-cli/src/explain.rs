@@ -16,7 +16,7 @@ use crate::report::{Column, Datum, Format, FormatOption, Report, for_people, jso
 use crate::{input, units};
 
 /// How many of a stack's functions people are shown.
-const SHOWN_CALLS: usize = 5;
+const SHOWN_CALLS: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -106,6 +106,19 @@ fn stack(catalog: &Catalog, cause: &Cause) -> Vec<String> {
         .collect()
 }
 
+/// A stack from the last call that the program's own code made, as what lies under that is the same for every wait.
+fn telling_calls(catalog: &Catalog, cause: &Cause) -> Vec<String> {
+    let is_system = |function: &samples::Function<'_>| {
+        let is_standard = ["std::", "core::", "alloc::", "kymo::sync::"]
+            .iter()
+            .any(|it| function.name.trim_start_matches('<').starts_with(it));
+        is_standard || function.image.starts_with('[') || function.image.contains("/libc.so")
+    };
+    let calls: Vec<_> = cause.stack.into_iter().flat_map(|stack| samples::functions(catalog, stack)).collect();
+    let first = calls.iter().position(|function| !is_system(function)).map_or(0, |own| own.saturating_sub(1));
+    calls.into_iter().skip(first).take(SHOWN_CALLS).map(|function| function.name.into_owned()).collect()
+}
+
 fn instance_facts(answer: &Answer, it: &Explanation) -> [(&'static str, Datum<'static>); 4] {
     [
         ("number", Datum::Int(it.number.into())),
@@ -190,7 +203,7 @@ fn print_note(catalog: &Catalog, answer: &Answer, opening: Option<String>, forma
             let lead = if is_markdown { format!("- {excess}:") } else { format!("{excess:>9} ") };
             writeln!(out, "{lead} {}.", spell(&cause.sentence, name))?;
             let calls: Vec<String> =
-                stack(catalog, cause).iter().take(SHOWN_CALLS).map(|it| for_people(it, is_markdown)).collect();
+                telling_calls(catalog, cause).iter().map(|it| for_people(it, is_markdown)).collect();
             if !calls.is_empty() {
                 writeln!(out, "{} in {}", if is_markdown { "  -" } else { "            " }, calls.join(", from "))?;
             }

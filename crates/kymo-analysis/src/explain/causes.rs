@@ -38,6 +38,8 @@ struct Excess {
     slower_at: Span,
     /// The part of `slower` that is its own.
     own: i64,
+    /// The part of its excess of blocking that went to some path's `calls`.
+    blocked_by_calls: i64,
 }
 
 fn longer(a: Span, b: Span) -> Span {
@@ -59,9 +61,21 @@ impl<'a> Comparison<'a> {
         zone_name(self.trace, self.paths, path)
     }
 
-    /// The zone, or else the thread.
-    fn subject(&self, track: TrackId, path: PathId) -> Word {
-        Word::name(self.zone(path).unwrap_or(&self.trace.catalog().tracks[track].name))
+    /// The zone, with its parent if the instance has it under several; or else the thread.
+    fn subject(&self, track: TrackId, path: PathId) -> Sentence {
+        let Some((parent, site)) = self.paths.step(path) else {
+            return Word::name(&self.trace.catalog().tracks[track].name).into();
+        };
+        let is_twin =
+            |other| other != path && self.slow.calls(other) > 0 && self.paths.sites(other).next() == Some(site);
+        let parent = self.zone(parent).filter(|_| (0..self.paths.count()).any(is_twin));
+        say![Word::name(&self.trace.catalog().sites[site].name), parent.map(|name| say![" in ", Word::name(name)])]
+    }
+
+    /// The outermost zone of a path that a typical instance does not have.
+    fn unusual_zone(&self, path: PathId) -> Option<&'a str> {
+        let outwards = std::iter::successors(Some(path), |&path| self.paths.step(path).map(|(parent, _)| parent));
+        self.zone(outwards.filter(|&path| self.slow.calls(path) > 0 && self.usual(|it| it.calls(path)) == 0).last()?)
     }
 
     fn cause(&self, kind: Kind, excess_ns: i64, path: PathId, place: Span, sentence: Sentence) -> Cause {
@@ -105,7 +119,9 @@ impl<'a> Comparison<'a> {
         let for_gpu =
             (wait == Wait::Blocked).then(|| self.gpu_cause(track, excess_ns, spent.path, spent.longest)).flatten();
         let cause = for_gpu.unwrap_or_else(|| {
-            let sentence = say![self.subject(track, spent.path), " ", trail.tell(wait)];
+            let unusual = self.unusual_zone(spent.path).filter(|_| wait == Wait::Blocked);
+            let unusual = unusual.map(|zone| say!["; ", Word::name(zone), " usually does not run"]);
+            let sentence = say![self.subject(track, spent.path), " ", trail.tell(wait), unusual];
             self.cause(kind, excess_ns, spent.path, spent.longest, sentence)
         });
         let stack = matches!(wait, Wait::Blocked | Wait::Lock(_)).then(|| trail.blocking_stack()).flatten();
@@ -125,12 +141,20 @@ impl<'a> Comparison<'a> {
                 Some((owner, its_rise)) if rise <= MORE_CALLS * its_rise => Some((owner, its_rise)),
                 _ => (rise >= MORE_CALLS).then_some((path, rise)),
             };
-            let mut own = spent.ns as i64 - usual_ns as i64;
-            if let Some((owner, _)) = risen[path].filter(|_| own > 0 && rise > 1.0) {
-                let by_calls = if usual_calls == 0 { own } else { own.min((usual_ns as f64 * (rise - 1.0)) as i64) };
+            let mut charge_calls = |spent: Spent, usual_ns: u64| {
+                let extra = spent.ns as i64 - usual_ns as i64;
+                let Some((owner, _)) = risen[path].filter(|_| extra > 0 && rise > 1.0) else { return 0 };
+                let by_calls =
+                    if usual_calls == 0 { extra } else { extra.min((usual_ns as f64 * (rise - 1.0)) as i64) };
                 excess[owner].calls += by_calls;
                 excess[owner].calls_at = longer(excess[owner].calls_at, spent.longest);
-                own -= by_calls;
+                by_calls
+            };
+            let own = spent.ns as i64 - usual_ns as i64 - charge_calls(spent, usual_ns);
+            // Blocking in a zone that usually does not run is news in itself.
+            if usual_calls > 0 {
+                excess[path].blocked_by_calls =
+                    charge_calls(self.slow.blocked(path), self.usual(|it| it.blocked(path).ns));
             }
             (excess[path].own, excess[path].slower, excess[path].slower_at) = (own, own, spent.longest);
         }
@@ -171,9 +195,7 @@ impl<'a> Comparison<'a> {
 
     /// What is left. Mostly it is negative because a frame that was late did not wait for its turn.
     fn remainder(&self, excess_ns: i64) -> Cause {
-        let spent_in = |profile: &Profile<'_>, path| {
-            profile.running(path).ns + profile.waits.get(&(Wait::Blocked, path)).map_or(0, |spent| spent.ns)
-        };
+        let spent_in = |profile: &Profile<'_>, path| profile.running(path).ns + profile.blocked(path).ns;
         let saved = |path| (self.usual(|it| spent_in(it, path)).saturating_sub(spent_in(self.slow, path)), path);
         let most_saved = (excess_ns < 0).then(|| (0..self.paths.count()).map(saved).max()).flatten();
         let sentence =
@@ -189,11 +211,12 @@ impl<'a> Comparison<'a> {
     /// until it is known to be wanted.
     fn differences(&self, track: TrackId, least: i64) -> Vec<(i64, Box<dyn FnOnce() -> Cause + '_>)> {
         let mut found: Vec<(i64, Box<dyn FnOnce() -> Cause>)> = Vec::new();
+        let mut excesses = self.running_excess();
         for (key, spent) in &self.slow.waits {
             let ns = spent.ns as i64 - self.usual(|it| it.waits.get(key).map_or(0, |spent| spent.ns)) as i64;
+            let ns = ns - excesses[key.1].blocked_by_calls;
             found.push((ns, Box::new(move || self.wait_cause(track, key.0, spent, ns))));
         }
-        let mut excesses = self.running_excess();
         for path in (0..excesses.len()).rev() {
             let excess = excesses[path];
             found.push((excess.calls, Box::new(move || self.more_calls(track, path, excess))));

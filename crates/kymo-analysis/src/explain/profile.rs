@@ -84,6 +84,10 @@ impl<'a> Profile<'a> {
         self.running.get(path).copied().unwrap_or_default()
     }
 
+    pub fn blocked(&self, path: PathId) -> Spent {
+        self.waits.get(&(Wait::Blocked, path)).copied().unwrap_or_default()
+    }
+
     pub fn calls(&self, path: PathId) -> u64 {
         self.calls.get(path).copied().unwrap_or(0)
     }

@@ -183,6 +183,22 @@ fn time_off_a_core_names_the_thread_behind_it() {
 }
 
 #[test]
+fn blocking_is_a_matter_of_calls_only_in_a_zone_that_usually_runs() {
+    let nap = |game: &mut Game<'_>, ns| game.zone("read", |game| game.off_core(ThreadState::Sleeping, None, None, ns));
+    let sentence = "read was blocked; load usually does not run";
+    check(|game| game.zone("load", |game| nap(game, 30 * MS)), Kind::Blocked, "read", sentence);
+    let loaded = record(|sink| {
+        let main = sink.thread(1, MAIN);
+        let mut game = Game { sink, main, loader: main, now: 0 };
+        for count in [2, 2, 2, 32, 2, 2] {
+            game.zone("load", |game| (0..count).for_each(|_| nap(game, MS)));
+        }
+    });
+    let answer = ask(&loaded, Subject::Zones("load".into())).unwrap();
+    assert!(matches!(first_cause(&answer.explanations), (Kind::MoreCalls, "read", 30, _)));
+}
+
+#[test]
 fn a_pause_and_a_busy_gpu_are_told_apart_from_work() {
     let pause = |game: &mut Game<'_>| {
         let kind = game.sink.name("flip");
