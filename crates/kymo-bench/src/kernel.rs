@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use kymo_model::system::{ThreadState, Turn};
@@ -15,12 +16,12 @@ const SCENARIO: &str = "kymo-kernel-scenario";
 #[derive(clap::Args)]
 pub struct Args {
     /// How long the programs that check the clocks sleep, in steps of 30 ms
-    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
+    #[arg(long, value_name = "SECONDS", default_value_t = 5)]
     drift: u64,
     /// Check only the clocks
     #[arg(long)]
     only_drift: bool,
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 3)]
     runs: usize,
 }
 
@@ -59,8 +60,16 @@ fn turns<'a>(loaded: &'a Loaded, thread: &str) -> impl Iterator<Item = &'a Turn>
 fn start_up(folder: &Path) -> anyhow::Result<()> {
     for options in [&["--no-kernel"][..], &[]] {
         let mut command = recorder(&folder.join("true.kymo"), options, "true".into(), &[])?;
-        let usage = median_of(9, |usage: &Usage| usage.wall_s, |_| measure(&mut command))?;
-        println!("kymo record {:11} -- true {:6.1} ms", options.concat(), usage.wall_s * 1e3);
+        let mut median_ms = |pause| {
+            let run = |_| {
+                std::thread::sleep(pause);
+                measure(&mut command)
+            };
+            anyhow::Ok(median_of(7, |usage: &Usage| usage.wall_s, run)?.wall_s * 1e3)
+        };
+        // The kernel takes a while to release one recording's tracepoints, and the next has to wait for that.
+        let (alone, in_a_row) = (median_ms(Duration::from_millis(300))?, median_ms(Duration::ZERO)?);
+        println!("kymo record {:11} -- true {alone:6.1} ms, or {in_a_row:.1} ms right after another", options.concat());
     }
     Ok(())
 }
@@ -87,7 +96,7 @@ fn print_hottest<'a>(name: &str, functions: impl Iterator<Item = &'a str>) {
 }
 
 fn samples(folder: &Path, runs: usize) -> anyhow::Result<()> {
-    let (workload, file) = (["hot", "2000"], folder.join("hot.kymo"));
+    let (workload, file) = (["hot", "5000"], folder.join("hot.kymo"));
     let mut recorded = recorder(&file, &[], own(SCENARIO)?, &workload)?;
     // In pairs, so that a change in the machine's speed touches both.
     let pair = |_| {

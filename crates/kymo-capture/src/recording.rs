@@ -20,6 +20,8 @@ use crate::{Activity, CaptureError, Origin, Program, Source};
 /// The most that a killed recorder loses, and how far behind a live view is.
 const FLUSH_PERIOD: Duration = Duration::from_millis(250);
 const IDLE_PAUSE: Duration = Duration::from_millis(2);
+/// With no instrumented program to drain, each poll only disturbs what is being sampled.
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
 /// Sources that are ready to be recorded.
 #[derive(Default)]
@@ -126,14 +128,17 @@ impl Recording {
         mut end: EndWatch<'_>,
         mut report: impl FnMut(Progress),
     ) -> Result<Ending, CaptureError> {
-        let mut flushed = Instant::now();
+        let (mut flushed, mut attached) = (Instant::now(), Instant::now());
         loop {
             let activity = self.poll(ingest)?;
             if let Some(ending) = end.check(&activity, self.program.as_mut(), self.followed.as_ref()) {
                 return Ok(ending);
             }
-            if activity != Activity::Busy && !end.is_near() {
-                std::thread::sleep(IDLE_PAUSE);
+            if activity != Activity::Absent {
+                attached = Instant::now();
+            }
+            if activity != Activity::Busy && !end.is_near() && !self.perf.as_ref().is_some_and(PerfSource::is_behind) {
+                std::thread::sleep((attached.elapsed() / 20).clamp(IDLE_PAUSE, LONGEST_PAUSE));
             }
             if flushed.elapsed() >= FLUSH_PERIOD {
                 flushed = Instant::now();

@@ -31,6 +31,10 @@ impl PerfSource {
     pub fn findings(&self) -> &[Finding] {
         &[]
     }
+
+    pub fn is_behind(&self) -> bool {
+        false
+    }
 }
 
 impl Source for PerfSource {

@@ -282,3 +282,21 @@ fn events_with_random_fields_in_random_order_leave_a_trace_that_opens() {
         assert!(!trace.zones.is_empty() && trace.zones.iter().all(|zone| zone.start <= zone.end));
     }
 }
+
+#[test]
+fn what_the_kernel_gives_is_not_taken_from_the_client_too() {
+    for (mut script, switches) in each_script(0, 0).zip([true, false].into_iter().cycle()) {
+        script.sample("CallstackSample", 5, 100, fields![1u64]).event("HwSampleCacheMiss", fields![9u64, 70i64]);
+        script.event("ContextSwitch", fields![100i64, 0u32, 5u32]).event("ContextSwitch", fields![9i64, 5u32, 0u32]);
+        let stream = script.end_block();
+        let trace = kymo_testkit::record(|sink| {
+            let mut decoder = stream.decoder(sink);
+            decoder.leave_out(kymo_formats::tracy::LeftOut { switches, samples: true });
+            decoder.decode_block(&stream.blocks, sink).unwrap();
+            decoder.finish(sink);
+        });
+        assert!(trace.samples.is_empty() && trace.hardware_samples.is_empty());
+        let starts: Vec<i64> = trace.stays.iter().map(|stay| stay.span.start).collect();
+        assert_eq!(starts, if switches { vec![] } else { vec![200] });
+    }
+}

@@ -49,6 +49,7 @@ pub(crate) struct PerfSource {
     stop: Sender<()>,
     batches: Receiver<Vec<Report>>,
     reporter: Reporter,
+    is_behind: bool,
 }
 
 impl PerfSource {
@@ -111,22 +112,26 @@ impl PerfSource {
             // With no thread to be had, the events are closed and the program runs on.
             let _ = std::thread::Builder::new().name("kymo-perf".to_owned()).spawn(read);
         }
-        PerfSource { findings, stop, batches, reporter: Reporter::default() }
+        PerfSource { findings, stop, batches, reporter: Reporter::default(), is_behind: false }
     }
 
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// Whether the last poll ran out of time.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
     }
 }
 
 impl Source for PerfSource {
     fn poll(&mut self, sink: &mut impl Sink) -> Result<Activity, CaptureError> {
         let started = Instant::now();
-        while let Ok(batch) = self.batches.try_recv() {
+        self.is_behind = false;
+        while !self.is_behind && let Ok(batch) = self.batches.try_recv() {
             batch.into_iter().for_each(|report| self.reporter.pass_on(report, sink));
-            if started.elapsed() > POLL_BUDGET {
-                break;
-            }
+            self.is_behind = started.elapsed() > POLL_BUDGET;
         }
         Ok(Activity::Absent)
     }

@@ -148,6 +148,8 @@ impl Scheduler {
         let from = core.running.or(thread.map(|thread| thread.tid));
         let has_exited = || from.and_then(|tid| self.threads.get(&tid)).is_some_and(|thread| thread.has_exited);
         let state = match core.leaving_in {
+            // It would come back for its last microseconds with no id, and so seem to wait for ever.
+            _ if is_preempted && (thread.is_none() || has_exited()) => ThreadState::Dead,
             _ if is_preempted => ThreadState::Runnable,
             Some(state) => state,
             None if has_exited() => ThreadState::Dead,

@@ -16,6 +16,8 @@ use super::unwind::{Rules, Tables, Walk};
 
 /// The name of code that has no file.
 const MADE_AT_RUN_TIME: &str = "[jit]";
+/// How the kernel's names for such code begin.
+const NOT_FILES: [&str; 4] = ["//anon", "/memfd:", "/dev/zero", "/SYSV"];
 
 struct Mapping {
     recorded: Image,
@@ -47,7 +49,8 @@ struct Space {
 
 impl Space {
     fn map(&mut self, mut recorded: Image) {
-        if recorded.path.as_os_str().is_empty() || recorded.path.as_os_str() == "//anon" {
+        let path = recorded.path.as_os_str().as_encoded_bytes();
+        if path.is_empty() || NOT_FILES.iter().any(|start| path.starts_with(start.as_bytes())) {
             recorded.path = MADE_AT_RUN_TIME.into();
         }
         let addresses = recorded.addresses.clone();
