@@ -105,7 +105,7 @@ pub struct Embedded {
     pub source_files: u64,
     /// Functions' machine code.
     pub functions: u64,
-    /// The size of both.
+    /// The size of both, and of attached data.
     pub bytes: u64,
 }
 
@@ -192,6 +192,7 @@ pub fn embedded(trace: &Trace) -> Embedded {
             match blob.kind {
                 BlobKind::Source => embedded.source_files += 1,
                 BlobKind::MachineCode => embedded.functions += 1,
+                BlobKind::Data => {}
             }
         }
     });

@@ -76,6 +76,18 @@ pub enum BlobKind {
     Source,
     /// One function's instructions.
     MachineCode,
+    /// Bytes that a program attached, such as an FXT blob.
+    Data,
+}
+
+impl BlobKind {
+    /// Every kind. `kind as usize` indexes it.
+    pub const ALL: [BlobKind; 3] = [BlobKind::Source, BlobKind::MachineCode, BlobKind::Data];
+
+    /// The word for it in SQL.
+    pub fn as_str(self) -> &'static str {
+        ["source", "code", "data"][self as usize]
+    }
 }
 
 /// Named bytes that travel with a trace.
@@ -83,9 +95,9 @@ pub enum BlobKind {
 pub struct Blob {
     /// What it holds.
     pub kind: BlobKind,
-    /// The file's path, or the function's name.
+    /// The file's path, or the name of the function or the data.
     pub name: String,
-    /// The address of machine code; otherwise 0.
+    /// The address of machine code, or the place of data among its source's; otherwise 0.
     pub address: u64,
     /// The content.
     pub bytes: Vec<u8>,

@@ -49,7 +49,7 @@ impl Embedded {
     pub fn store(&mut self, kind: BlobKind, key: u64, bytes: &[u8], sink: &mut impl Sink) {
         let (name, address) = match kind {
             BlobKind::Source => (self.awaited_files.remove(&key), 0),
-            BlobKind::MachineCode => (self.awaited_functions.remove(&key), key),
+            BlobKind::MachineCode | BlobKind::Data => (self.awaited_functions.remove(&key), key),
         };
         if let Some(name) = name {
             sink.blob(Blob { kind, name, address, bytes: bytes.to_vec() });

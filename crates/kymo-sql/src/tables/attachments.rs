@@ -41,13 +41,13 @@ fn frame_images() -> Table {
 #[rustfmt::skip]
 fn embedded() -> Table {
     type C = Column<Vec<Blob>>;
-    untimed("embedded", "One row a source file, or a function's machine code, that the trace carries.", vec![
-        C::name("kind", "`source` or `code`.", |blob, _| Some(if blob.kind == BlobKind::Source { "source" } else { "code" })),
-        C::text("name", "The file's path, or the function's name.", |blob, _, out| copy(&blob.name, out)),
+    untimed("embedded", "One row a source file, a function's machine code or other data that the trace carries.", vec![
+        C::name("kind", "`source`, `code` or `data`.", |blob, _| Some(blob.kind.as_str())),
+        C::text("name", "The file's path, or the name of the function or the data.", |blob, _, out| copy(&blob.name, out)),
         C::int("address", "The address of machine code.", |blob, _| (blob.kind == BlobKind::MachineCode).then_some(blob.address)),
         C::int("size", "Its size in bytes.", |blob, _| blob.bytes.len() as u64),
-        C::text("text", "The content of a source file.",
-            |blob, _, out| copy((blob.kind == BlobKind::Source).then_some(&blob.bytes)?, out)),
+        C::text("text", "The content, as text, unless it is machine code.",
+            |blob, _, out| copy((blob.kind != BlobKind::MachineCode).then_some(&blob.bytes)?, out)),
     ])
 }
 

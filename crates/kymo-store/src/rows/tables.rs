@@ -215,7 +215,7 @@ impl Row for Blob {
 
     #[inline]
     fn read(columns: &mut ColumnReader<'_, '_>) -> Decoded<Blob> {
-        let kind = columns.one_of(&[BlobKind::Source, BlobKind::MachineCode])?;
+        let kind = columns.one_of(&BlobKind::ALL)?;
         let name = String::from_utf8_lossy(columns.bytes()?).into_owned();
         Ok(Blob { kind, name, address: columns.uint()?, bytes: columns.bytes()?.to_vec() })
     }
