@@ -107,7 +107,10 @@ impl Recording {
         report: impl FnMut(Progress),
     ) -> Outcome {
         let polled = self.poll_until_over(&mut ingest, EndWatch::start(limit, interrupted), report);
-        let ending = match (&polled, self.tracy.as_ref().and_then(TracySource::crash)) {
+        // A command that succeeds has survived the crash of any child.
+        let rings = self.rings.as_ref().filter(|_| !matches!(polled, Ok(Ending::Exited(Some(0)) | Ending::Stopped)));
+        let crash = rings.and_then(RingHost::crash).or(self.tracy.as_ref().and_then(TracySource::crash));
+        let ending = match (&polled, crash) {
             (Err(error), _) => Ending::Failed(error.to_string()),
             (Ok(_), Some(report)) => Ending::Crashed(report),
             (Ok(ending), None) => ending.clone(),

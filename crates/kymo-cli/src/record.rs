@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use kymo_capture::listen::{Admission, Listener};
 use kymo_capture::tracy::{Discovery, Heard, TracySource};
 use kymo_capture::{CaptureError, Outcome, Recording};
 use kymo_ingest::{Ingest, Progress, Summary};
@@ -20,7 +21,7 @@ use crate::report::{Column, Datum, Format, Report, tell};
 use crate::{input, kernel, units, view};
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("target").required(true).args(["command", "connect", "discover"])))]
+#[command(group(clap::ArgGroup::new("target").required(true).args(["command", "connect", "discover", "pid", "listen"])))]
 pub struct Args {
     #[command(flatten)]
     options: Options,
@@ -30,6 +31,18 @@ pub struct Args {
     /// Record the Tracy program that is listening at this address; repeat it for several
     #[arg(long, value_name = "HOST:PORT")]
     connect: Vec<String>,
+    /// Record a running process: its flight recorder if it has one, and what the kernel tells
+    #[arg(long, conflicts_with_all = ["discover_at", "list", "reconnect"])]
+    pid: Option<u32>,
+    /// Record the programs that connect to this address: those run with KYMO=tcp:HOST:PORT, and Unreal Engine's
+    #[arg(long, value_name = "HOST:PORT", conflicts_with_all = ["discover_at", "list"])]
+    listen: Option<String>,
+    /// With --listen: the secret that programs must give [default: KYMO_TOKEN, which other users cannot see]
+    #[arg(long, conflicts_with_all = ["command", "connect", "discover", "pid"])]
+    token: Option<String>,
+    /// With --listen: let anyone who can reach the address send in a protocol that has no token
+    #[arg(long, conflicts_with_all = ["command", "connect", "discover", "pid"])]
+    allow_tokenless: bool,
     /// Record the Tracy programs that announce themselves, or only those with NAME in their name
     #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "")]
     discover: Option<String>,
@@ -77,6 +90,8 @@ pub enum Target {
     Command(Box<Command>),
     Addresses(Vec<String>),
     Discovered(Discovery),
+    Process(u32),
+    Peers(Box<Listener>),
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
@@ -87,7 +102,15 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
             command.args(arguments);
             Target::Command(command.into())
         }
-        (None, None) => Target::Addresses(args.connect),
+        (None, None) => match (args.pid, &args.listen) {
+            (Some(pid), _) => Target::Process(pid),
+            (None, Some(address)) => {
+                let token = args.token.or_else(|| std::env::var("KYMO_TOKEN").ok());
+                let admission = Admission { token, allows_tokenless: args.allow_tokenless };
+                Target::Peers(Listener::bind(address, &admission, |line| tell(format_args!("warning: {line}")))?.into())
+            }
+            (None, None) => Target::Addresses(args.connect),
+        },
     };
     if let (Target::Discovered(discovery), true) = (&target, args.list) {
         list(&discovery.list(args.options.seconds.unwrap_or(Discovery::ROUND)))?;
@@ -128,6 +151,14 @@ fn start(target: Target, options: &Options, ingest: &mut Ingest) -> Result<Recor
         }
         Target::Addresses(addresses) => attach(TracySource::connect(&addresses)?),
         Target::Discovered(discovery) => attach(TracySource::discover(discovery)),
+        Target::Process(pid) => Recording::follow(pid, &options.kernel.settings())?,
+        Target::Peers(mut listener) => {
+            if options.reconnect {
+                listener.keep_listening();
+            }
+            tell(format_args!("listening at {}", listener.address()?));
+            Recording::listen(*listener)
+        }
     };
     recording.missing().inspect(|missing| tell(format_args!("{missing}")));
     if options.embed_source {

@@ -55,11 +55,12 @@ impl Format {
         RECOGNISERS.into_iter().find(|(_, recognises)| recognises(start)).map(|(format, _)| format)
     }
 
-    pub fn convert(self, content: Content<'_>, draft: &Draft) -> Result<(), Fault> {
-        let (input, scratch) = (content.into_reader(), draft.folder());
+    pub fn convert(self, file: &File, content: Content<'_>, draft: &Draft) -> Result<(), Fault> {
+        let (is_packed, input, scratch) = (content.is_packed(), content.into_reader(), draft.folder());
         match self {
             Format::Kymo => copy(input, File::create_new(draft.path()).map_err(Fault::Output)?),
             Format::Stream => ingest(draft, |sink| stream::decode(input, scratch, sink)),
+            Format::Ring if !is_packed => ingest(draft, |sink| ring_file::decode_file(file, sink)),
             Format::Ring => ingest(draft, |sink| ring_file::decode(input, scratch, sink)),
             Format::Tracy => ingest(draft, |sink| tracy_file::decode(input, scratch, sink).map_err(tracy_fault)),
             Format::Fxt => ingest(draft, |sink| fxt::decode(input, scratch, sink)),

@@ -58,6 +58,8 @@ pub fn open(path: &Path, cache: Option<&Cache>, progress: Progress<'_>) -> Resul
     if format == Format::Kymo && !content.is_packed() {
         return Ok(Opened { reader: Reader::open(path)?, cache_failure: None });
     }
+    // A ring is written through a mapping, which changes neither its size nor, reliably, its times.
+    let cache = cache.filter(|_| format != Format::Ring || content.is_packed());
     let (reader, cache_failure) = match cache.map(|cache| source.open_cached(format, cache, progress)) {
         Some(Ok(opened)) => opened,
         Some(Err(ImportError::Unwritable { error, .. })) => (source.open_uncached(format, progress)?, Some(error)),
@@ -111,7 +113,7 @@ impl Source<'_> {
         let unwritable = |error| ImportError::Unwritable { path: path(), folder: folder.to_owned(), error };
         let draft = Draft::new(folder).map_err(unwritable)?;
         let content = Content::of(&self.file, progress).map_err(|error| unreadable(self.path, error))?;
-        format.convert(content, &draft).map_err(|fault| match fault {
+        format.convert(&self.file, content, &draft).map_err(|fault| match fault {
             Fault::Input(reason) => ImportError::Refused { path: path(), reason },
             Fault::Output(error) => unwritable(error),
         })?;

@@ -1,12 +1,12 @@
 use std::array;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use crate::base::{AtomicU64, CHUNK_WORDS, HeadWord};
 use crate::word::{self, Record};
 
 pub(crate) const NAME_WORDS: usize = 16;
-const HEAD_WORDS: usize = 7 + NAME_WORDS;
-const BODY_WORDS: usize = 4096 - 1 - HEAD_WORDS;
+pub(crate) const HEAD_WORDS: usize = 7 + NAME_WORDS;
+const BODY_WORDS: usize = CHUNK_WORDS - 1 - HEAD_WORDS;
 
 /// The name of a thread or a process, cut to 128 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,12 +47,24 @@ pub struct ChunkHead {
     pub name: ShortName,
 }
 
+impl ChunkHead {
+    pub(crate) fn pack(&self) -> impl Iterator<Item = u64> + use<> {
+        let numbers = [self.tid, self.serial, self.position, self.depth, self.base, self.waited, self.exiting.into()];
+        numbers.into_iter().chain(self.name.0)
+    }
+
+    pub(crate) fn unpack(words: [u64; HEAD_WORDS]) -> ChunkHead {
+        let [tid, serial, position, depth, base, waited, exiting, name @ ..] = words;
+        ChunkHead { tid, serial, position, depth, base, waited, exiting: exiting != 0, name: ShortName(name) }
+    }
+}
+
 /// 32 KiB of one thread's events. Only the holder of its [`Lease`](crate::Lease) may write it.
 #[repr(C)]
 pub struct Chunk {
     /// How many words of the body are published. It only ever covers whole events.
     used: AtomicU64,
-    head: [AtomicU64; HEAD_WORDS],
+    head: [HeadWord; HEAD_WORDS],
     body: [AtomicU64; BODY_WORDS],
 }
 
@@ -107,17 +119,14 @@ impl Chunk {
     }
 
     pub(crate) fn reset(&self, head: &ChunkHead) {
-        let numbers = [head.tid, head.serial, head.position, head.depth, head.base, head.waited, head.exiting.into()];
-        for (slot, word) in self.head.iter().zip(numbers.into_iter().chain(head.name.0)) {
+        for (slot, word) in self.head.iter().zip(head.pack()) {
             slot.store(word, Relaxed);
         }
         self.used.store(0, Relaxed);
     }
 
     pub(crate) fn head(&self) -> ChunkHead {
-        let [tid, serial, position, depth, base, waited, exiting, name @ ..] =
-            self.head.each_ref().map(|word| word.load(Relaxed));
-        ChunkHead { tid, serial, position, depth, base, waited, exiting: exiting != 0, name: ShortName(name) }
+        ChunkHead::unpack(self.head.each_ref().map(|word| word.load(Relaxed)))
     }
 
     pub(crate) fn body(&self) -> &[AtomicU64] {

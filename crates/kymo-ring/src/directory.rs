@@ -8,7 +8,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{Owner, Ring, os};
+use crate::{Owner, Ring, os, seat};
 
 /// The environment variable that holds the directory's path.
 pub const VARIABLE: &str = "KYMO_RECORDER";
@@ -30,7 +30,7 @@ fn is_locked(file: &File) -> bool {
 }
 
 /// A program's view of the directory.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Recorder {
     /// Kept whole, so that a thread that waits need not allocate.
     lock: PathBuf,
@@ -42,6 +42,11 @@ impl Recorder {
         std::env::var_os(VARIABLE)
             .filter(|path| !path.is_empty())
             .map(|path| Recorder { lock: Path::new(&path).join(LOCK) })
+    }
+
+    /// Names it in a command's environment.
+    pub fn pass_on(&self, command: &mut std::process::Command) {
+        command.envs(self.lock.parent().map(|directory| (VARIABLE, directory)));
     }
 
     /// Whether it has finished or died.
@@ -56,7 +61,7 @@ impl Recorder {
         let make = || {
             file.try_lock()?;
             // Half of what is left, so that several processes fit in a container's small /dev/shm.
-            let ring = Ring::create(&file, os::free_bytes(&file) / 2, owner)?;
+            let ring = Ring::create(&file, 0, Ring::bytes_within(os::free_bytes(&file) / 2), owner)?;
             fs::rename(&path, path.with_extension(RING))?;
             Ok(ring)
         };
@@ -75,13 +80,20 @@ impl Recorder {
 pub struct Attached {
     /// The ring.
     pub ring: Ring,
-    file: File,
+    pub(crate) file: File,
+    /// Its seat, if it is a flight recorder's.
+    pub(crate) seat: Option<u64>,
 }
 
 impl Attached {
+    /// Whether it is a flight recorder's, whose chunks must not be freed.
+    pub fn is_flight_recorder(&self) -> bool {
+        self.seat.is_some()
+    }
+
     /// Whether any process can still write it.
     pub fn is_alive(&self) -> bool {
-        is_locked(&self.file)
+        self.seat.map_or_else(|| is_locked(&self.file), |number| seat::is_taken(&self.file, number))
     }
 }
 
@@ -140,7 +152,7 @@ impl Drop for Directory {
 
 fn attach(path: &Path) -> io::Result<Attached> {
     let file = File::options().read(true).write(true).open(path)?;
-    Ok(Attached { ring: Ring::open(&file)?, file })
+    Ok(Attached { ring: Ring::open(&file, 0)?, file, seat: None })
 }
 
 fn remove_abandoned(root: &Path) {

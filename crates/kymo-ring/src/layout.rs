@@ -1,23 +1,23 @@
 use std::fs::File;
 use std::io;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use memmap2::{MmapOptions, MmapRaw};
 
-use crate::chunk::NAME_WORDS;
-use crate::clock::Clock;
+use crate::base::MAX_CHUNKS;
+use crate::clock::Reading;
+use crate::owner::OWNER_WORDS;
+use crate::seat::Preface;
 use crate::site::{TABLE_WORDS, Table};
-use crate::{Chunk, ShortName, os};
-
-/// Its last byte is the version of everything that this crate lays out.
-const MAGIC: u64 = u64::from_le_bytes(*b"kymorng\x01");
+use crate::{Chunk, Fate, Owner, handover, os};
 
 const MIN_CHUNKS: usize = 16;
-pub(crate) const MAX_CHUNKS: usize = 896;
+/// How many of the latest readings of the clocks a ring keeps.
+const READINGS: usize = 1024;
 
 /// Why a program could not keep something. The ring counts each.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
     /// A chunk was overwritten before a recorder had taken it.
     Overwritten,
@@ -32,73 +32,92 @@ impl Loss {
     pub const ALL: [Loss; 3] = [Loss::Overwritten, Loss::NoChunk, Loss::Reentered];
 }
 
-/// The process that writes a ring.
-#[derive(Clone, Copy, Debug)]
-pub struct Owner {
-    /// The OS's id of it.
-    pub pid: u64,
-    /// Its name.
-    pub name: ShortName,
-    /// The clock that its ticks come from.
-    pub clock: Clock,
-}
-
 /// The start of a ring, which its chunks follow.
 #[repr(C, align(4096))]
 pub(crate) struct Header {
-    magic: AtomicU64,
-    pid: AtomicU64,
-    uses_counter: AtomicU64,
-    name: [AtomicU64; NAME_WORDS],
+    preface: [AtomicU64; 3],
+    owner: [AtomicU64; OWNER_WORDS],
+    fate: AtomicU64,
     losses: [AtomicU64; Loss::ALL.len()],
     /// The generation of the latest claim.
     pub(crate) claims: AtomicU64,
-    /// How many chunks the recorder has freed.
+    /// Moves whenever the recorder makes room.
     pub(crate) freed: AtomicU64,
+    /// A peeking recorder has read every chunk that was sealed before this generation.
+    pub(crate) read_before: AtomicU64,
     pub(crate) states: [AtomicU64; MAX_CHUNKS],
+    /// For each sealed chunk, the latest generation when it was sealed.
+    pub(crate) sealed_at: [AtomicU64; MAX_CHUNKS],
+    /// How many readings have been noted. The first is noted once the header is whole.
+    noted: AtomicU64,
+    readings: [[AtomicU64; 2]; READINGS],
     sites: [AtomicU64; TABLE_WORDS],
 }
 
 /// One process's shared memory. Every word of it is atomic and valid with any bits, so nothing that the other side
 /// writes can make this side unsound.
 pub struct Ring {
-    /// Long enough for the header and `chunk_count` chunks.
+    /// Starts on a page, and is long enough for the header and `chunk_count` chunks.
     memory: MmapRaw,
     chunk_count: usize,
 }
 
 impl Ring {
-    /// Makes a ring of at most 32 MiB in an empty file, within `budget` bytes if a useful ring fits in that.
-    pub(crate) fn create(file: &File, budget: u64, owner: Owner) -> io::Result<Ring> {
-        let chunks = chunks_within(budget).max(MIN_CHUNKS);
-        os::allocate(file, (size_of::<Header>() + chunks * size_of::<Chunk>()) as u64)?;
+    /// How a ring starts. Its last byte is the version of the header and the hand-over.
+    pub const MAGIC: [u8; 8] = *b"kymorng\x02";
+
+    /// The size of the largest ring within `budget` bytes, or else of the smallest. None is over 32 MiB.
+    pub fn bytes_within(budget: u64) -> u64 {
+        (size_of::<Header>() + chunks_within(budget).max(MIN_CHUNKS) * size_of::<Chunk>()) as u64
+    }
+
+    /// Makes a ring that only this process sees. `bytes` comes from [`Ring::bytes_within`].
+    pub fn in_memory(bytes: u64, owner: Owner) -> io::Result<Ring> {
+        Ring::start(MmapOptions::new().len(bytes as usize).map_anon()?.into(), owner)
+    }
+
+    /// Makes a ring in a part of a file that nobody has used.
+    pub(crate) fn create(file: &File, offset: u64, bytes: u64, owner: Owner) -> io::Result<Ring> {
+        os::allocate(file, offset..offset + bytes)?;
+        Ring::start(MmapOptions::new().offset(offset).len(bytes as usize).populate().map_raw(file)?, owner)
+    }
+
+    fn start(memory: MmapRaw, owner: Owner) -> io::Result<Ring> {
+        let preface = Preface { magic: Ring::MAGIC, machine: owner.machine, stride: memory.len() as u64 };
+        let ring = Ring::of(memory)?;
         // A page fault would cost a thread as much as dozens of zones.
-        let ring = Ring::map(MmapOptions::new().populate(), file)?;
+        os::fault_in(&ring.memory, size_of::<Header>()..ring.memory.len());
         let header = ring.header();
-        header.magic.store(MAGIC, Relaxed);
-        header.pid.store(owner.pid, Relaxed);
-        header.uses_counter.store((owner.clock == Clock::Counter).into(), Relaxed);
-        for (slot, word) in header.name.iter().zip(owner.name.0) {
+        for (slot, word) in
+            header.preface.iter().chain(&header.owner).zip(preface.pack().into_iter().chain(owner.pack()))
+        {
             slot.store(word, Relaxed);
         }
+        ring.note_reading();
         Ok(ring)
     }
 
-    /// Maps a ring that a program has made.
-    pub(crate) fn open(file: &File) -> io::Result<Ring> {
-        let ring = Ring::map(&MmapOptions::new(), file)?;
-        if ring.header().magic.load(Relaxed) == MAGIC { Ok(ring) } else { Err(foreign()) }
+    /// Maps a ring that a program has made, to drain it.
+    pub(crate) fn open(file: &File, offset: u64) -> io::Result<Ring> {
+        Ring::of(mapping(file, offset)?.map_raw(file)?)
     }
 
-    fn map(options: &MmapOptions, file: &File) -> io::Result<Ring> {
-        let memory = options.map_raw(file)?;
-        let chunk_count = chunks_within(memory.len() as u64);
-        if chunk_count < MIN_CHUNKS { Err(foreign()) } else { Ok(Ring { memory, chunk_count }) }
+    /// Maps a ring, or as much as a cut file has of it, in a way that cannot change the file.
+    pub fn inspect(file: &File, offset: u64) -> io::Result<Ring> {
+        // SAFETY: the memory is used only through atomics, so it may change.
+        Ring::of(unsafe { mapping(file, offset)?.map_copy(file)? }.into())
+    }
+
+    fn of(memory: MmapRaw) -> io::Result<Ring> {
+        if memory.len() < size_of::<Header>() || !memory.as_ptr().cast::<Header>().is_aligned() {
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "its ring is cut short"));
+        }
+        Ok(Ring { chunk_count: chunks_within(memory.len() as u64), memory })
     }
 
     pub(crate) fn header(&self) -> &Header {
-        // SAFETY: the mapping starts on a page, is long enough (see `map`) and lives as long as `self`. A `Header` is
-        // only atomics, which may hold any bits and change at any time.
+        // SAFETY: the mapping is aligned and long enough (see `of`), and lives as long as `self`. A `Header` is only
+        // atomics, which may hold any bits and change at any time.
         unsafe { &*self.memory.as_ptr().cast() }
     }
 
@@ -112,14 +131,29 @@ impl Ring {
         self.chunk_count
     }
 
+    /// Whether an address lies in it.
+    pub fn contains(&self, address: usize) -> bool {
+        address.wrapping_sub(self.memory.as_ptr().addr()) < self.memory.len()
+    }
+
+    /// Whether its process got as far as filling in the header.
+    pub fn is_ready(&self) -> bool {
+        self.header().noted.load(Acquire) > 0
+    }
+
     /// The process that writes it.
     pub fn owner(&self) -> Owner {
-        let header = self.header();
-        Owner {
-            pid: header.pid.load(Relaxed),
-            name: ShortName(header.name.each_ref().map(|word| word.load(Relaxed))),
-            clock: if header.uses_counter.load(Relaxed) != 0 { Clock::Counter } else { Clock::Os },
-        }
+        Owner::unpack(self.header().owner.each_ref().map(|word| word.load(Relaxed)))
+    }
+
+    /// What that process has said of its end. Whatever it recorded before is published.
+    pub fn fate(&self) -> Fate {
+        Fate::unpack(self.header().fate.load(Acquire))
+    }
+
+    /// States how this process is ending.
+    pub fn set_fate(&self, fate: Fate) {
+        self.header().fate.store(fate.pack(), Release);
     }
 
     /// Its static sites.
@@ -132,14 +166,48 @@ impl Ring {
         self.header().losses[loss as usize].fetch_add(count, Relaxed);
     }
 
-    /// How often a loss has happened since the last call.
-    pub fn take_losses(&self, loss: Loss) -> u64 {
-        self.header().losses[loss as usize].swap(0, Relaxed)
+    /// How often a loss has happened.
+    pub fn losses(&self, loss: Loss) -> u64 {
+        self.header().losses[loss as usize].load(Relaxed)
     }
 
-    /// How many chunks the recorder has freed: its sign of life.
+    /// The generation of the latest claim, which is about how many there have been.
+    pub fn claims(&self) -> u64 {
+        self.header().claims.load(Relaxed)
+    }
+
+    /// The recorder's sign of life.
     pub fn freed(&self) -> u64 {
         self.header().freed.load(Relaxed)
+    }
+
+    /// Keeps a reading of the clocks for whoever opens the ring later. Only one thread may call it.
+    pub fn note_reading(&self) {
+        let (header, Reading { ticks, ns }) = (self.header(), Reading::now());
+        let noted = header.noted.load(Relaxed);
+        for (slot, word) in header.readings[noted as usize % READINGS].iter().zip([ticks, ns]) {
+            slot.store(word, Relaxed);
+        }
+        header.noted.store(noted.wrapping_add(1), Release);
+    }
+
+    /// The readings that it keeps, oldest first, without those that may be half overwritten.
+    pub fn readings(&self) -> Vec<Reading> {
+        let (header, noted) = (self.header(), self.header().noted.load(Acquire));
+        let slots =
+            (noted.saturating_sub(READINGS as u64 - 64)..noted).map(|at| &header.readings[at as usize % READINGS]);
+        slots.map(|[ticks, ns]| Reading { ticks: ticks.load(Relaxed), ns: ns.load(Relaxed) }).collect()
+    }
+
+    /// Takes the faults that a thread would take in the next chunks to be claimed: a page that has been written back
+    /// to disk is read-only until its next write.
+    pub fn warm(&self, chunks: usize) {
+        let mut next: Vec<_> = handover::claimable(self).collect();
+        next.sort_unstable();
+        for (_, _, index) in next.into_iter().take(chunks) {
+            let start = size_of::<Header>() + index * size_of::<Chunk>();
+            os::fault_in(&self.memory, start..start + size_of::<Chunk>());
+        }
     }
 }
 
@@ -147,6 +215,11 @@ fn chunks_within(bytes: u64) -> usize {
     (bytes.saturating_sub(size_of::<Header>() as u64) / size_of::<Chunk>() as u64).min(MAX_CHUNKS as u64) as usize
 }
 
-fn foreign() -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, "it links another version of the kymo crate")
+/// Covers the ring at `offset`, and nothing beyond the file's end.
+fn mapping(file: &File, offset: u64) -> io::Result<MmapOptions> {
+    let foreign = || io::Error::new(io::ErrorKind::InvalidData, "it links another version of the kymo crate");
+    let stride = Preface::read(file, offset).and_then(|preface| preface.ring_bytes()).ok_or_else(foreign)?;
+    let mut options = MmapOptions::new();
+    options.offset(offset).len(stride.min(file.metadata()?.len().saturating_sub(offset)) as usize);
+    Ok(options)
 }

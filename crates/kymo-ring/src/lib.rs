@@ -4,7 +4,8 @@
 //! - [`Ring`] is the memory, and [`Chunk`] the part of it that one thread writes at a time.
 //! - [`Lease`] and [`Reader`] are the two sides of a chunk's hand-over.
 //! - [`word`] is what chunks hold, and [`site`] what their zones refer to.
-//! - [`directory`] is where programs and a recorder find each other.
+//! - [`directory`] is where programs and a recorder find each other, and [`seat`] how processes share a file.
+//! - [`stream`] is what a ring becomes in a file or a socket.
 
 mod chunk;
 pub mod clock;
@@ -17,9 +18,23 @@ pub mod native;
 #[cfg_attr(windows, path = "os/windows.rs")]
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "os/unsupported.rs")]
 pub mod os;
+mod owner;
+pub mod seat;
 pub mod site;
+pub mod stream;
+#[cfg(test)]
+mod tests;
 pub mod word;
+
+/// What `chunk` and `handover` are built on. The model check compiles those two files against loom's instead.
+mod base {
+    pub use std::sync::atomic::{AtomicU64 as HeadWord, AtomicU64, fence};
+
+    pub const CHUNK_WORDS: usize = 4096;
+    pub const MAX_CHUNKS: usize = 896;
+}
 
 pub use chunk::{Chunk, ChunkHead, ShortName};
 pub use handover::{Batch, Lease, Reader};
-pub use layout::{Loss, Owner, Ring};
+pub use layout::{Loss, Ring};
+pub use owner::{Fate, Owner};

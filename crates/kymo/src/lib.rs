@@ -47,7 +47,6 @@ mod zone;
 pub use instants::{PlotStyle, PlotUnit, Severity};
 pub use kymo_macros::profile;
 pub use process::is_recording;
-#[allow(unused_imports)]
 pub use runtime::api::*;
 pub use thread::set_thread_name;
 pub use value::{ToValue, Value};

@@ -1,18 +1,17 @@
 //! Whether this process is being recorded, and what its threads share if it is.
 
 use std::cell::Cell;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Duration;
-use std::{env, ptr, thread};
+use std::{io, ptr, thread};
 
 use kymo_ring::clock::Clock;
-use kymo_ring::directory::Recorder;
-use kymo_ring::{ChunkHead, Lease, Loss, Owner, Ring, ShortName, os};
+use kymo_ring::{ChunkHead, Lease, Ring, os};
 
 use crate::__private::ENABLE;
+use crate::runtime::{self, Outlet, Settings};
 
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(1);
 const FIRST_PAUSE: Duration = Duration::from_micros(100);
 /// Long enough that a crowd of waiting threads leaves the recorder time to run.
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
@@ -27,8 +26,6 @@ static STATE: AtomicU8 = AtomicU8::new(UNDECIDED);
 static PROCESS: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
 /// The pid of the process in which a thread is deciding. A lock would stay shut in a child forked at that moment.
 static DECIDER: AtomicU32 = AtomicU32::new(0);
-/// Events that interrupted the decision, before there was a ring to count them in.
-static REENTERED_EARLY: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
     static IS_DECIDING: Cell<bool> = const { Cell::new(false) };
@@ -50,29 +47,71 @@ pub(crate) fn current() -> Option<&'static Process> {
     if is_recording() { latest() } else { None }
 }
 
+/// The same, but it never starts one, so a signal handler may call it.
+pub(crate) fn running() -> Option<&'static Process> {
+    if STATE.load(Acquire) == ON { latest().filter(|process| process.is_of_this_process()) } else { None }
+}
+
 fn latest() -> Option<&'static Process> {
-    // SAFETY: the pointer is null or came from `Box::into_raw`, and is never freed or written through.
+    // SAFETY: the pointer is null or came from `Box::leak`, and is never written through.
     unsafe { PROCESS.load(Acquire).as_ref() }
 }
 
-/// Looks for a recorder, once. Other threads wait for the answer, so that none loses its first events.
+fn pid() -> u32 {
+    // Asking for a pid panics on WebAssembly.
+    if cfg!(target_family = "wasm") { 1 } else { std::process::id() }
+}
+
+/// Looks at the environment, once. Other threads wait for the answer, so that none loses its first events.
 #[cold]
 fn decide() -> bool {
-    if IS_DECIDING.replace(true) {
-        REENTERED_EARLY.fetch_add(1, Relaxed);
+    if IS_DECIDING.get() {
         return false;
     }
-    // Asking for a pid panics on WebAssembly.
-    let pid = if cfg!(target_family = "wasm") { 1 } else { std::process::id() };
-    if DECIDER.swap(pid, Relaxed) != pid {
-        let process = Process::start(latest()).map(|process| PROCESS.store(Box::into_raw(Box::new(process)), Release));
-        STATE.store(if process.is_some() { ON } else { OFF }, Release);
+    if DECIDER.swap(pid(), Relaxed) != pid() {
+        let settings = || latest().map_or_else(Settings::from_environment, |parent| Ok(Some(parent.settings.clone())));
+        let _ = settle(|| settings().and_then(Process::start).inspect_err(|error| runtime::tell(error)));
     }
     while STATE.load(Acquire) == UNDECIDED {
         thread::sleep(FIRST_PAUSE);
     }
-    IS_DECIDING.set(false);
-    current().inspect(|process| process.ring.count_loss(Loss::Reentered, REENTERED_EARLY.swap(0, Relaxed))).is_some()
+    STATE.load(Acquire) == ON
+}
+
+/// Starts recording, unless it is on already.
+pub(crate) fn start(settings: impl FnOnce() -> io::Result<Settings>) -> io::Result<()> {
+    while ENABLE && !is_recording() && !IS_DECIDING.get() {
+        DECIDER.store(pid(), Relaxed);
+        if STATE.compare_exchange(OFF, UNDECIDED, AcqRel, Acquire).is_ok() {
+            return settle(|| Process::start(Some(settings()?)));
+        }
+    }
+    Ok(())
+}
+
+/// Takes the state from undecided to on or off. What that allocates is not recorded, and signals wait until it is over.
+fn settle(start: impl FnOnce() -> io::Result<Option<&'static Process>>) -> io::Result<()> {
+    runtime::os::without_signals(|| {
+        crate::thread::unrecorded(|| {
+            IS_DECIDING.set(true);
+            let (is_first, started) = (latest().is_none(), start());
+            if let Ok(Some(process)) = started {
+                if is_first {
+                    os::after_fork(leave_parent);
+                }
+                PROCESS.store(ptr::from_ref(process).cast_mut(), Release);
+                STATE.store(ON, Release);
+                // This takes locks that a thread which waits for the answer may hold.
+                if is_first {
+                    runtime::watch_for_the_end();
+                }
+            } else {
+                STATE.store(OFF, Release);
+            }
+            IS_DECIDING.set(false);
+            started.map(drop)
+        })
+    })
 }
 
 /// A child must not write its parent's ring. It makes its own at its first event, so `fork` and `exec` stays cheap.
@@ -82,32 +121,11 @@ extern "C" fn leave_parent() {
     crate::thread::leave_parent();
 }
 
-#[derive(Clone)]
-struct Settings {
-    recorder: Recorder,
-    clock: Clock,
-    /// How long a thread waits for a recorder that frees nothing.
-    patience: Duration,
-    name: String,
-}
-
-impl Settings {
-    fn from_environment() -> Option<Settings> {
-        let recorder = Recorder::from_environment()?;
-        let milliseconds = env::var("KYMO_WAIT_MS").ok().and_then(|text| text.parse().ok());
-        let program = env::current_exe().unwrap_or_default();
-        Some(Settings {
-            recorder,
-            clock: if env::var_os("KYMO_CLOCK").is_some_and(|name| name == "os") { Clock::Os } else { Clock::best() },
-            patience: milliseconds.map_or(DEFAULT_PATIENCE, Duration::from_millis),
-            name: program.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        })
-    }
-}
-
 pub(crate) struct Process {
     pub ring: Ring,
-    settings: Settings,
+    pub outlet: Outlet,
+    pub settings: Settings,
+    pid: u32,
     threads_seen: AtomicU64,
     /// How many threads keep a chunk open between their events.
     residents: AtomicUsize,
@@ -116,19 +134,23 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    fn start(parent: Option<&Process>) -> Option<Process> {
-        let settings = parent.map(|parent| parent.settings.clone()).or_else(Settings::from_environment)?;
-        if settings.recorder.is_gone() {
-            return None;
+    fn start(settings: Option<Settings>) -> io::Result<Option<&'static Process>> {
+        let Some(mut settings) = settings else { return Ok(None) };
+        let Some((ring, outlet)) = Outlet::open(&mut settings)? else { return Ok(None) };
+        if let Some(parent) = latest() {
+            ring.sites().inherit(parent.ring.sites());
         }
-        let owner =
-            Owner { pid: std::process::id().into(), name: ShortName::new(&settings.name), clock: settings.clock };
-        let ring = settings.recorder.offer(owner).ok()?;
-        match parent {
-            Some(parent) => ring.sites().inherit(parent.ring.sites()),
-            None => os::after_fork(leave_parent),
-        }
-        Some(Process { ring, settings, threads_seen: 0.into(), residents: 0.into(), given_up_at: u64::MAX.into() })
+        // Nobody drains a flight recorder, until a recorder shows itself.
+        let given_up_at = if outlet.flight().is_some() { ring.freed() } else { u64::MAX }.into();
+        let (threads_seen, residents) = Default::default();
+        let process = Process { ring, outlet, settings, pid: pid(), threads_seen, residents, given_up_at };
+        let process = Box::leak(Box::new(process));
+        process.outlet.start_thread(process).map(|()| Some(&*process))
+    }
+
+    /// Whether it is not a parent's, left over from a fork.
+    pub fn is_of_this_process(&self) -> bool {
+        self.pid == pid()
     }
 
     pub fn clock(&self) -> Clock {
@@ -136,11 +158,11 @@ impl Process {
     }
 
     /// The head of the calling thread's first chunk.
-    pub fn introduce_thread(&self) -> ChunkHead {
+    pub fn introduce_thread(&self, may_allocate: bool) -> ChunkHead {
         ChunkHead {
             tid: os::thread_id(),
             serial: self.threads_seen.fetch_add(1, Relaxed),
-            name: os::thread_name(&self.settings.name),
+            name: os::thread_name(&self.settings.name, may_allocate),
             ..ChunkHead::default()
         }
     }
@@ -171,7 +193,7 @@ impl Process {
             if lease.is_some() || given_up {
                 return lease;
             }
-            if silence >= self.settings.patience || (!silence.is_zero() && self.settings.recorder.is_gone()) {
+            if silence >= self.settings.patience || (!silence.is_zero() && self.outlet.is_abandoned()) {
                 self.given_up_at.store(freed, Relaxed);
                 continue;
             }

@@ -19,6 +19,7 @@ thread_local! {
     static WRITER: Writer = const {
         Writer {
             busy: AtomicBool::new(false),
+            is_crashing: Cell::new(false),
             direct: Cell::new(None),
             base: Cell::new(0),
             depth: Cell::new(0),
@@ -32,6 +33,8 @@ thread_local! {
 struct Writer {
     /// Set during a write, so that a signal handler or an allocator that interrupts it keeps out.
     busy: AtomicBool,
+    /// Set in the handler of a fatal signal, where a first event must not allocate.
+    is_crashing: Cell<bool>,
     /// The open chunk, if the thread is resident and the clock is the counter.
     direct: Cell<Option<&'static Chunk>>,
     /// That chunk's base.
@@ -94,7 +97,7 @@ impl Writer {
         let ran = self.exclusively(|| {
             let Ok(mut stream) = self.stream.try_borrow_mut() else { return false };
             stream.take_if(|stream| !ptr::eq(stream.process, process));
-            let stream = stream.get_or_insert_with(|| Stream::new(process));
+            let stream = stream.get_or_insert_with(|| Stream::new(process, self.is_crashing.get()));
             stream.head.depth = self.depth.get();
             action(stream);
             self.direct.set(stream.settle().filter(|_| process.clock() == Clock::Counter));
@@ -118,9 +121,14 @@ struct Stream {
 }
 
 impl Stream {
-    fn new(process: &'static Process) -> Stream {
-        let exiting = EXIT_HOOK.try_with(|_| ()).is_err();
-        Stream { process, head: ChunkHead { exiting, ..process.introduce_thread() }, lease: None, is_resident: false }
+    fn new(process: &'static Process, is_crashing: bool) -> Stream {
+        let exiting = is_crashing || EXIT_HOOK.try_with(|_| ()).is_err();
+        Stream {
+            process,
+            head: ChunkHead { exiting, ..process.introduce_thread(!exiting) },
+            lease: None,
+            is_resident: false,
+        }
     }
 
     /// Offers `push` the current chunk and its base, and then new ones, until it accepts.
@@ -163,7 +171,7 @@ impl Drop for ExitHook {
     fn drop(&mut self) {
         WRITER.with(|writer| {
             // A forked child that has recorded nothing should not make a ring just to say that it exits.
-            let is_ours = |stream: &Stream| stream.process.ring.owner().pid == u64::from(std::process::id());
+            let is_ours = |stream: &Stream| stream.process.is_of_this_process();
             if !writer.stream.try_borrow().is_ok_and(|stream| stream.as_ref().is_some_and(is_ours)) {
                 return;
             }
@@ -230,6 +238,26 @@ fn stamp_slowly<const N: usize>(kind: Kind, argument: u64, words: [u64; N]) {
 #[inline]
 pub(crate) fn is_busy() -> bool {
     WRITER.with(|writer| writer.busy.load(Relaxed))
+}
+
+/// Runs the profiler's own `work`, whose allocations are not the program's.
+pub(crate) fn unrecorded<T>(work: impl FnOnce() -> T) -> T {
+    let was_busy = WRITER.with(|writer| writer.busy.swap(true, SeqCst));
+    let result = work();
+    WRITER.with(|writer| writer.busy.store(was_busy, SeqCst));
+    result
+}
+
+/// Has `record` write the thread's last words, even if the crash came in the middle of an event.
+#[cfg(target_os = "linux")]
+pub(crate) fn crashing(record: impl FnOnce()) {
+    WRITER.with(|writer| {
+        let was_busy = writer.busy.swap(false, SeqCst);
+        writer.is_crashing.set(true);
+        record();
+        writer.is_crashing.set(false);
+        writer.busy.store(was_busy, SeqCst);
+    });
 }
 
 /// Replaces the depth that the heads of this thread's chunks will state, as when it enters a fiber.

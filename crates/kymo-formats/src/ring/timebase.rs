@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 
 use kymo_model::{TIME_LIMIT, Time};
-use kymo_ring::clock::Reading;
+use kymo_ring::clock::{Clock, Reading};
 
 /// The oldest readings are forgotten beyond this many. Events are converted a few readings after they happen.
 const MAX_KNOTS: usize = 4096;
@@ -28,20 +28,39 @@ pub struct Timebase {
 impl Timebase {
     /// For the processor's counter, with time 0 at `origin`.
     pub fn counter(origin: Reading) -> Timebase {
-        Timebase { origin_ns: origin.ns, knots: [Knot { ticks: origin.ticks, time: 0 }].into() }
+        Timebase::new(Clock::Counter, origin, origin.ns)
     }
 
     /// For ticks that are the OS's nanoseconds, which need no further readings.
     pub fn os(origin: Reading) -> Timebase {
-        let mut timebase = Timebase::counter(Reading { ticks: origin.ns, ns: origin.ns });
-        let end = origin.ns.saturating_add(TIME_LIMIT as u64);
-        timebase.observe(Reading { ticks: end, ns: end });
+        Timebase::new(Clock::Os, origin, origin.ns)
+    }
+
+    /// For ticks from the reading `first` on, with time 0 at `origin_ns` on the OS's clock, be that earlier or later.
+    pub fn new(clock: Clock, first: Reading, origin_ns: u64) -> Timebase {
+        let mut timebase = Timebase { origin_ns, knots: VecDeque::new() };
+        let time = timebase.time_at(first.ns);
+        let ticks = if clock == Clock::Counter { first.ticks } else { first.ns };
+        timebase.knots.push_back(Knot { ticks, time });
+        if clock == Clock::Os {
+            timebase.knots.push_back(Knot { ticks: ticks.saturating_add(TIME_LIMIT.abs_diff(time)), time: TIME_LIMIT });
+        }
         timebase
+    }
+
+    /// The time of a moment on the OS's clock.
+    pub fn time_at(&self, ns: u64) -> Time {
+        (ns.wrapping_sub(self.origin_ns) as Time).clamp(-TIME_LIMIT, TIME_LIMIT)
+    }
+
+    /// The time of some ticks.
+    pub fn time_of(&self, ticks: u64) -> Time {
+        Segment::default().time(ticks, self)
     }
 
     /// Extends the map up to `reading`.
     pub fn observe(&mut self, reading: Reading) {
-        let time = reading.ns.saturating_sub(self.origin_ns).min(TIME_LIMIT as u64) as Time;
+        let time = self.time_at(reading.ns);
         let last = self.knots[self.knots.len() - 1];
         if reading.ticks <= last.ticks && time - last.time > RESET_AFTER {
             self.knots.clear();

@@ -1,18 +1,73 @@
-//! A flight recorder's ring, as it lies in its file.
+//! A flight recorder's rings, as they lie in their file. Each is copied out as the items of a [stream](crate::stream).
 
-use std::io::BufRead;
+use std::fs::File;
+use std::io::{self, BufRead, ErrorKind, Write};
 use std::path::Path;
 
-use kymo_model::{Ending, Sink};
+use kymo_model::{AnomalyKind, Ending, Sink};
+use kymo_ring::seat::{self, MOST_RINGS, Preface};
+use kymo_ring::stream::{Item, Window};
+use kymo_ring::{Fate, Ring};
 
 use crate::Fault;
+use crate::stream::{Family, other_version};
 
-/// Whether a file that starts with these bytes is of this format.
-pub fn recognises(_start: &[u8]) -> bool {
-    false
+/// Whether a file that starts with these bytes is of this format, of whatever version.
+pub fn recognises(start: &[u8]) -> bool {
+    start.starts_with(&Ring::MAGIC[..7])
 }
 
-/// Decodes a whole file, and says how its recording ended if it tells.
-pub fn decode(_input: impl BufRead + Send, _scratch: &Path, _sink: &mut impl Sink) -> Result<Option<Ending>, Fault> {
-    Err(Fault::Input("this format cannot be read yet".into()))
+/// Decodes a ring that has been packed, by way of a copy in `scratch`.
+pub fn decode(input: impl BufRead + Send, scratch: &Path, sink: &mut impl Sink) -> Result<Option<Ending>, Fault> {
+    let mut copy = tempfile::tempfile_in(scratch).map_err(Fault::Output)?;
+    let mut input = input.take(MOST_RINGS * Ring::bytes_within(u64::MAX));
+    loop {
+        let length = match input.fill_buf() {
+            Err(error) if error.kind() != ErrorKind::UnexpectedEof => return Err(unreadable(error)),
+            Ok([]) | Err(_) => return decode_file(&copy, sink),
+            Ok(bytes) => copy.write_all(bytes).map(|()| bytes.len()).map_err(Fault::Output)?,
+        };
+        input.consume(length);
+    }
+}
+
+/// Decodes the rings in a file, which programs may still be writing, and says how the first one's ended.
+pub fn decode_file(file: &File, sink: &mut impl Sink) -> Result<Option<Ending>, Fault> {
+    let preface = Preface::read(file, 0).ok_or_else(|| Fault::Input("it is cut inside its header".into()))?;
+    if preface.magic != Ring::MAGIC {
+        return Err(other_version(preface.magic[7], Ring::MAGIC));
+    }
+    let stride = preface.ring_bytes().ok_or_else(|| Fault::Input("its header is damaged".into()))?;
+    let length = file.metadata().map_err(unreadable)?.len();
+    if length % stride != 0 {
+        sink.anomaly(AnomalyKind::FileCut, "", 1, None);
+    }
+    let (mut family, mut unsaid) = (Family::stored("kymo flight recorder"), None);
+    for number in 0..length.div_ceil(stride).min(MOST_RINGS) {
+        let is_running = seat::is_taken(file, number);
+        let Some(ring) = Ring::inspect(file, number * stride).ok().filter(Ring::is_ready) else {
+            sink.anomaly(AnomalyKind::ProcessNotRecorded, "its ring was never finished, or is damaged", 1, None);
+            continue;
+        };
+        let window = Window::copy(&ring, u64::MAX, usize::MAX);
+        let take = |item: Item<'_>| {
+            family.take(number, item, sink);
+            Ok(())
+        };
+        window.send(None, take).map_err(unreadable)?;
+        family.take(number, Item::Fate(window.fate()), sink);
+        family.close(number, sink);
+        if number == 0 && window.fate() == Fate::Unknown {
+            sink.property(
+                "program state",
+                if is_running { "running" } else { "killed, or this is a copy of a running ring" },
+            );
+            unsaid = is_running.then_some(Ending::Stopped);
+        }
+    }
+    Ok(family.finish(sink).0.or(unsaid))
+}
+
+fn unreadable(error: io::Error) -> Fault {
+    Fault::Input(error.to_string())
 }

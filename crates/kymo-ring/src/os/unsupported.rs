@@ -2,6 +2,7 @@
 
 use std::fs::{File, Metadata};
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::ShortName;
@@ -21,7 +22,7 @@ pub fn thread_id() -> u64 {
 }
 
 /// Always empty.
-pub fn thread_name(_process: &str) -> ShortName {
+pub fn thread_name(_process: &str, _may_allocate: bool) -> ShortName {
     ShortName::default()
 }
 
@@ -41,7 +42,8 @@ pub(crate) fn create_private_directory(_path: &Path) -> io::Result<()> {
     unsupported()
 }
 
-pub(crate) fn create_private_file(_path: &Path) -> io::Result<File> {
+/// Makes a file, and fails if there is one.
+pub fn create_private_file(_path: &Path) -> io::Result<File> {
     unsupported()
 }
 
@@ -49,12 +51,36 @@ pub(crate) fn is_own(_metadata: &Metadata) -> bool {
     false
 }
 
-pub(crate) fn free_bytes(_file: &File) -> u64 {
+/// How large a file can grow, as far as is known.
+pub fn free_bytes(_file: &File) -> u64 {
     0
 }
 
-pub(crate) fn allocate(_file: &File, _bytes: u64) -> io::Result<()> {
+pub(crate) fn allocate(_file: &File, _bytes: Range<u64>) -> io::Result<()> {
     unsupported()
 }
 
 pub(crate) fn keep_lock(_file: File) {}
+
+pub(crate) fn make_private(_file: &File) -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn ancestors() -> impl Iterator<Item = u32> {
+    std::iter::empty()
+}
+
+pub(crate) fn fault_in(_memory: &memmap2::MmapRaw, _bytes: Range<usize>) {}
+
+/// Always 0.
+pub fn machine() -> u64 {
+    0
+}
+
+pub(crate) fn hold(_file: &File, _byte: u64) -> bool {
+    true
+}
+
+pub(crate) fn is_held(_file: &File, _bytes: Range<u64>) -> bool {
+    false
+}

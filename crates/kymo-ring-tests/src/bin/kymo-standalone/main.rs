@@ -1,0 +1,9 @@
+//! Programs that the tests run with no recorder outside: `kymo-standalone NAME [ARGUMENT]`.
+
+#[cfg(target_os = "linux")]
+mod scenarios;
+
+fn main() {
+    #[cfg(target_os = "linux")]
+    scenarios::run();
+}

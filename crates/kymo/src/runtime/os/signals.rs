@@ -1,0 +1,212 @@
+//! Records a fatal signal, and then does what would have been done without kymo.
+
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{mem, ptr};
+
+use kymo_ring::Fate;
+use libc::{SIG_DFL, SIG_IGN, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, sigaction, siginfo_t};
+
+use crate::process::{self, Process};
+
+/// Walking a stack takes more than the signal stacks that programs, and std, set aside.
+const STACK_BYTES: usize = 256 << 10;
+
+struct Signal {
+    number: c_int,
+    name: &'static str,
+    earlier: OnceLock<sigaction>,
+    /// Whether the program's handler has had it before. One that it survives, as a virtual machine does, is no crash.
+    was_handled: AtomicBool,
+}
+
+const fn signal(number: c_int, name: &'static str) -> Signal {
+    Signal { number, name, earlier: OnceLock::new(), was_handled: AtomicBool::new(false) }
+}
+
+static SIGNALS: [Signal; 6] = [
+    signal(SIGABRT, "SIGABRT (abort)"),
+    signal(SIGSEGV, "SIGSEGV (segmentation fault)"),
+    signal(SIGBUS, "SIGBUS (bus error)"),
+    signal(SIGILL, "SIGILL (illegal instruction)"),
+    signal(SIGFPE, "SIGFPE (arithmetic error)"),
+    signal(SIGTRAP, "SIGTRAP (breakpoint)"),
+];
+
+type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
+
+impl Signal {
+    fn action(&self) -> sigaction {
+        // SAFETY: a `sigaction` is valid as zeros, and this call only fills it in.
+        unsafe {
+            let mut action = mem::zeroed();
+            libc::sigaction(self.number, ptr::null(), &mut action);
+            action
+        }
+    }
+
+    fn set_action(&self, action: &sigaction) {
+        // SAFETY: the action is ours, the default, or the one that was there.
+        unsafe { libc::sigaction(self.number, action, ptr::null_mut()) };
+    }
+
+    /// Ours has the earlier handler's mask and flags, so that the kernel prepares the call to it as before.
+    fn install(&self) {
+        let current = self.action();
+        if current.sa_sigaction != SIG_IGN && self.earlier.get_or_init(|| current).sa_sigaction == current.sa_sigaction
+        {
+            let sa_flags = current.sa_flags | libc::SA_SIGINFO | libc::SA_ONSTACK;
+            let mut ours = current;
+            (ours.sa_sigaction, ours.sa_flags) = (handle as Handler as usize, sa_flags);
+            self.set_action(&ours);
+        }
+    }
+
+    fn uninstall(&self) {
+        if let Some(earlier) = self.earlier.get().filter(|_| self.action().sa_sigaction == handle as Handler as usize) {
+            self.set_action(earlier);
+        }
+    }
+
+    fn record(&self, process: &Process, address: Option<usize>) {
+        let mut record = || {
+            // A panic that aborts has been recorded already.
+            let is_news = !(self.number == SIGABRT && std::thread::panicking());
+            crate::thread::crashing(|| match address {
+                Some(address) => crate::crash::record(format_args!("{} at address {address:#x}", self.name)),
+                None if is_news => crate::crash::record(format_args!("{}", self.name)),
+                None => {}
+            });
+            process.ring.set_fate(Fate::Signalled(self.number));
+            crate::runtime::flush(process);
+        };
+        // Away from the signal stack, the kernel would take that for empty, and put the next signal over this one.
+        super::blocking(&[], || on_fresh_stack(&mut record));
+    }
+}
+
+pub fn install() {
+    SIGNALS.iter().for_each(Signal::install);
+}
+
+/// Before this code is unloaded.
+pub fn uninstall() {
+    SIGNALS.iter().for_each(Signal::uninstall);
+}
+
+extern "C" fn handle(number: c_int, info: *mut siginfo_t, context: *mut c_void) {
+    let Some(signal) = SIGNALS.iter().find(|signal| signal.number == number) else { return };
+    let Some(earlier) = signal.earlier.get() else { return };
+    // SAFETY: it is null or the kernel's, and one that comes from a fault has an address. `errno` is this thread's.
+    let (fault, errno) = unsafe {
+        (info.as_ref().filter(|info| info.si_code > 0).map(|info| info.si_addr().addr()), *libc::__errno_location())
+    };
+    // SAFETY: as above.
+    let restore_errno = || unsafe { *libc::__errno_location() = errno };
+    let process = process::running();
+    let in_ring = fault.filter(|&address| number == SIGBUS && process.is_some_and(|it| it.ring.contains(address)));
+    if in_ring.is_some_and(replace_page) {
+        return restore_errno();
+    }
+
+    // The program's handler may never return, so the first time the crash is recorded ahead of it.
+    let is_default = earlier.sa_sigaction == SIG_DFL;
+    let recorded = process.filter(|_| is_default || !signal.was_handled.swap(true, Relaxed));
+    recorded.inspect(|process| signal.record(process, fault));
+    restore_errno();
+    if is_default {
+        signal.set_action(earlier);
+        // A fault happens again when this returns, with its own details for a core file.
+        if fault.is_none() || number == SIGTRAP {
+            // SAFETY: the call takes only an integer.
+            unsafe { libc::raise(number) };
+        }
+        return;
+    }
+    // std aborts after a stack overflow, on a signal stack with no room for a second handler.
+    let lets_abort_pass = recorded.is_some() && number != SIGABRT;
+    if lets_abort_pass {
+        SIGNALS[0].uninstall();
+    }
+    // SAFETY: it is a handler, of the type that its flags say.
+    unsafe {
+        match earlier.sa_flags & libc::SA_SIGINFO {
+            0 => mem::transmute::<usize, extern "C" fn(c_int)>(earlier.sa_sigaction)(number),
+            _ => mem::transmute::<usize, Handler>(earlier.sa_sigaction)(number, info, context),
+        }
+    }
+    // A handler that gives up restores the default, and lets the signal come again.
+    let is_fatal = number == SIGABRT || signal.action().sa_sigaction == SIG_DFL;
+    match (process, recorded) {
+        (Some(process), None) if is_fatal => signal.record(process, fault),
+        (_, Some(process)) if !is_fatal => {
+            process.ring.set_fate(Fate::Unknown);
+            SIGNALS[0].install();
+        }
+        _ => {}
+    }
+}
+
+/// The ring's file has no room for this page, or was truncated. The program goes on with plain memory there.
+fn replace_page(address: usize) -> bool {
+    // SAFETY: the page is the ring's, which is all atomics and may turn to zeros at any time.
+    unsafe {
+        let bytes = libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        map(ptr::without_provenance_mut(address / bytes * bytes), bytes, libc::MAP_FIXED).is_some()
+    }
+}
+
+/// # Safety
+/// With `MAP_FIXED`, whatever is at `address` must stand being replaced.
+unsafe fn map(address: *mut c_void, bytes: usize, flags: c_int) -> Option<*mut c_void> {
+    let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: left to the caller.
+    Some(unsafe { libc::mmap(address, bytes, access, flags, -1, 0) }).filter(|&start| start != libc::MAP_FAILED)
+}
+
+fn on_fresh_stack(mut work: &mut dyn FnMut()) {
+    extern "C" fn run(work: &mut &mut dyn FnMut()) {
+        work();
+    }
+    // SAFETY: the memory is new, its end is aligned for a stack, and nothing is left on it when the call returns.
+    unsafe {
+        if let Some(stack) = map(ptr::null_mut(), STACK_BYTES, libc::MAP_STACK) {
+            call_on(&mut work, run, stack.byte_add(STACK_BYTES));
+            libc::munmap(stack, STACK_BYTES);
+        }
+    }
+}
+
+type Run = extern "C" fn(&mut &mut dyn FnMut());
+
+/// Calls `run(work)` with the stack pointer at `top`. Its unwind tables lead back to the caller's stack.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+// SAFETY: both bodies follow the C calling convention, and restore what they change.
+#[unsafe(naked)]
+unsafe extern "C" fn call_on(work: &mut &mut dyn FnMut(), run: Run, top: *mut c_void) {
+    #[cfg(target_arch = "x86_64")]
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "push rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16",
+        "mov rbp, rsp; .cfi_def_cfa_register rbp",
+        "mov rsp, rdx; call rsi",
+        "leave; .cfi_def_cfa rsp, 8",
+        "ret; .cfi_endproc",
+    );
+    #[cfg(target_arch = "aarch64")]
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "stp x29, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x29, -16; .cfi_offset x30, -8",
+        "mov x29, sp; .cfi_def_cfa_register x29",
+        "mov sp, x2; blr x1; mov sp, x29",
+        "ldp x29, x30, [sp], 16; .cfi_def_cfa sp, 0",
+        "ret; .cfi_endproc",
+    );
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+unsafe fn call_on(work: &mut &mut dyn FnMut(), run: Run, _top: *mut c_void) {
+    run(work);
+}
