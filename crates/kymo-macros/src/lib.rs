@@ -7,6 +7,8 @@ use proc_macro::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenSt
 
 /// Makes each call of a function a zone, named after the function unless a name is given.
 ///
+/// An async function becomes a task, as with `kymo::task!`.
+///
 /// The arguments, if there are any, are those of `kymo::zone!`, and can use the function's parameters.
 #[proc_macro_attribute]
 pub fn profile(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -24,27 +26,52 @@ fn instrument(arguments: TokenStream, item: TokenStream) -> Result<TokenStream, 
     let body = tokens.pop().and_then(braces).ok_or(not_a_function)?;
     let keyword = tokens.iter().position(|token| is_word(token, "fn")).ok_or(not_a_function)?;
     let name = tokens.get(keyword + 1).ok_or(not_a_function)?;
-    for qualifier in &tokens[..keyword] {
-        if is_word(qualifier, "async") {
-            return Err((
-                qualifier.span(),
-                "#[kymo::profile] cannot time an async fn, because a zone must end on its thread before any .await; \
-                 put kymo::zone! in a block that has no .await",
-            ));
-        }
-        if is_word(qualifier, "const") {
-            return Err((qualifier.span(), "#[kymo::profile] cannot time a const fn"));
-        }
+    let qualifier = |word| tokens[..keyword].iter().find(|token| is_word(token, word));
+    if let Some(qualifier) = qualifier("const") {
+        return Err((qualifier.span(), "#[kymo::profile] cannot time a const fn"));
     }
 
     let arguments = if arguments.is_empty() { string(name.to_string().trim_start_matches("r#")) } else { arguments };
     let mut statements: Vec<TokenTree> = body.stream().into_iter().collect();
     let start = inner_attribute_tokens(&statements);
-    statements.splice(start..start, invoke(&["kymo", "zone"], arguments, Span::call_site()));
+    if qualifier("async").is_some() {
+        let mut block = Group::new(Delimiter::Brace, statements.drain(start..).collect());
+        block.set_span(body.span());
+        let parenthesised = |tokens| TokenTree::from(Group::new(Delimiter::Parenthesis, tokens));
+        let parts = [parenthesised(arguments), parenthesised(return_type(&tokens[keyword..])), block.into()];
+        statements.extend(invoke(&["kymo", "__profile_async"], parts.into_iter().collect(), Span::call_site()));
+        // With no semicolon, it is the function's result.
+        statements.pop();
+    } else {
+        statements.splice(start..start, invoke(&["kymo", "zone"], arguments, Span::call_site()));
+    }
     let mut instrumented = Group::new(Delimiter::Brace, statements.into_iter().collect());
     instrumented.set_span(body.span());
     tokens.push(instrumented.into());
     Ok(tokens.into_iter().collect())
+}
+
+/// What a signature says that it returns, or nothing if a variable cannot have that type.
+fn return_type(signature: &[TokenTree]) -> TokenStream {
+    // The parameters are the first parentheses outside the generics, whose bounds may have arrows of their own.
+    let (mut depth, mut after_dash) = (0, false);
+    let mut rest = signature.iter().skip_while(|token| {
+        if let TokenTree::Punct(punct) = token {
+            depth += i32::from(*punct == '<') - i32::from(*punct == '>' && !after_dash);
+        }
+        after_dash = matches!(token, TokenTree::Punct(punct) if *punct == '-');
+        !(depth == 0 && matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis))
+    });
+    rest.next();
+    let result: TokenStream = rest.take_while(|token| !is_word(token, "where")).skip(2).cloned().collect();
+    if result.to_string() == "!" || is_opaque(result.clone()) { TokenStream::new() } else { result }
+}
+
+fn is_opaque(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => is_opaque(group.stream()),
+        token => is_word(&token, "impl"),
+    })
 }
 
 /// A block, looking through the invisible group that a `macro_rules` fragment comes in.

@@ -32,11 +32,11 @@ pub enum EntryKind {
     Site,
     /// The first text: a field's key, an interned string, or the name of a pool or a fiber.
     Name,
-    /// A [`Image`](crate::native::Image).
+    /// An [`Image`](crate::native::Image).
     Image,
     /// A setting. Numbers: its value, which either side may change, and its [`ControlKind`]. Text: its name.
     Control,
-    /// A GPU queue. Numbers: nanoseconds a tick, as an `f64`. Text: its name.
+    /// A GPU queue. Numbers: nanoseconds a tick, as an `f64`, and a serial number. Text: its name.
     Gpu,
 }
 
@@ -83,9 +83,13 @@ impl<'a> Entry<'a> {
         self.numbers.into_iter().chain(self.texts.into_iter().flat_map(word::from_bytes))
     }
 
-    /// How many words at the start of its body can change, and so are no part of what it is.
-    fn changing_words(&self) -> usize {
-        (self.kind == EntryKind::Control).into()
+    /// How many words at the start of its body are no part of what it is.
+    fn incidental_words(&self) -> usize {
+        matches!(self.kind, EntryKind::Control | EntryKind::Image).into()
+    }
+
+    fn identity(&self) -> impl Iterator<Item = u64> {
+        self.body().skip(self.incidental_words())
     }
 }
 
@@ -169,13 +173,8 @@ impl Table<'_> {
 
     /// The same, unless `index` knows of an equal entry. An index starts as zeros, and is private to the writer.
     pub fn intern(self, entry: &Entry<'_>, index: &[AtomicU64]) -> Option<u32> {
-        let identity = || entry.body().skip(entry.changing_words());
         let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(0xf135_7aea_2e62_a9c5);
-        let hash = mix(identity().fold(mix(0, entry.head(0)), mix), 0) >> ID_BITS;
-        let is_equal = |id: u32| {
-            let words = self.0.get(id as usize + 1 + entry.changing_words()..).unwrap_or_default();
-            identity().zip(words).all(|(word, slot)| word == slot.load(Relaxed))
-        };
+        let hash = mix(entry.identity().fold(mix(0, entry.head(0)), mix), 0) >> ID_BITS;
         let mut written = None;
         let found = (0..MOST_PROBES).find_map(|probe| {
             let slot = &index[((hash >> 16) as usize + probe) % index.len()];
@@ -187,7 +186,7 @@ impl Table<'_> {
                 seen = slot.compare_exchange(0, ours, AcqRel, Acquire).err().unwrap_or(ours);
             }
             let id = bits(seen, 0, ID_BITS) as u32;
-            (seen >> ID_BITS == hash && is_equal(id)).then_some(Some(id))
+            (seen >> ID_BITS == hash && self.has_body(id, entry)).then_some(Some(id))
         });
         let found = found.flatten();
         if let Some(spare) = written.filter(|_| written != found) {
@@ -199,6 +198,16 @@ impl Table<'_> {
             head.store(entry.head(id), Release);
         }
         found
+    }
+
+    /// Whether a whole entry is equal to `entry`.
+    pub fn holds(self, id: u32, entry: &Entry<'_>) -> bool {
+        self.head(id) == Some(entry.head(id)) && self.has_body(id, entry)
+    }
+
+    fn has_body(self, id: u32, entry: &Entry<'_>) -> bool {
+        let words = self.0.get(id as usize + 1 + entry.incidental_words()..).unwrap_or_default();
+        entry.identity().zip(words).all(|(word, slot)| word == slot.load(Relaxed))
     }
 
     fn write_body(self, entry: &Entry<'_>) -> Option<u32> {

@@ -11,6 +11,10 @@
 //! A long payload is a run of records, from one marked `first` to one marked `last`, and may cross chunks. Other
 //! events may come in between, and so may whole payloads: code that formats a value can itself be instrumented.
 
+mod argument;
+
+pub use argument::*;
+
 const SITE_BITS: u32 = 20;
 const TICKS_SHIFT: u32 = SITE_BITS + 2;
 
@@ -74,24 +78,21 @@ macro_rules! kinds {
 kinds! {
     /// Defines the inline site in the argument. Payload: a [`Description`](crate::site::Description).
     Site,
-    /// A zone's text. Argument: a [`NoteTarget`]. Payload: the text.
+    /// A zone's text. Argument: a [`Subject`], with its site. Payload: the text.
+    ///
+    /// For a span, the subject's detail is 1, the value is ticks, and the payload starts with the span's id.
     Text,
     /// A zone's own name, as for `Text`.
     Label,
-    /// A zone's own colour. Argument: a [`NoteTarget`]. Value: the colour.
+    /// A zone's own colour, as for `Text`. Payload: a word.
     Tint,
-    /// A field. Argument: a [`NoteTarget`]. Value: the field's. Payload: the key.
-    BoolField,
-    /// As `BoolField`.
-    IntField,
-    /// As `BoolField`.
-    UintField,
-    /// As `BoolField`.
-    FloatField,
-    /// As `BoolField`.
-    PointerField,
-    /// A field. Argument: a [`NoteTarget`]. Payload: the key, then the text.
-    TextField,
+    /// A zone's [fields](crate::field), as for `Text`.
+    Fields,
+    /// A zone's [stack](crate::native), as for `Text`.
+    Stack,
+    /// The short form of one scalar field. Argument: a [`Subject`], with the zone's site and the value's
+    /// [tag](crate::field::Tag). Value: the field's. Payload: the id of its key.
+    Field,
     /// A continuous set's mark. Value: ticks. Payload: the set's name, empty for the default set.
     FrameMark,
     /// A discontinuous frame's begin, as for `FrameMark`.
@@ -100,12 +101,55 @@ kinds! {
     FrameEnd,
     /// A plot's point. Argument: a [`PlotLook`], or 0. Value: ticks. Payload: an `f64`, then the plot's name.
     Plot,
-    /// A message. Argument: a [`MessageLook`]. Value: ticks. Payload: the text.
+    /// A message. Argument: a [`MessageLook`]. Value: ticks. Payload: perhaps a stack, then the text.
     Message,
     /// The thread is exiting, though its destructors may still say more. Value: ticks.
     Exit,
-    /// The program has crashed. Value: ticks. Payload: the reason.
+    /// The program has crashed. Value: ticks. Payload: a stack, then the reason.
     Crash,
+    /// A thread asks for a lock. Argument: a [`Subject`], with its site, and 1 if it is shared. Value: ticks.
+    /// Payload: its address.
+    LockWait,
+    /// A thread has a lock, as for `LockWait`.
+    LockObtain,
+    /// A thread is about to let go of a lock, as for `LockWait`.
+    LockRelease,
+    /// Memory has been allocated. Argument: a [`Subject`], with the pool's name, and 1 for a global allocator.
+    /// Value: ticks. Payload: the address, the size, and perhaps a stack.
+    Allocate,
+    /// Memory is about to be freed, as for `Allocate` but with no size.
+    Free,
+    /// A whole pool is about to be freed, as for `Free`. The address is 0.
+    Discard,
+    /// Argument: a [`Subject`], with the site and a [`SpanStep`]. Value: ticks. Payload: the span's id.
+    Span,
+    /// The innermost zone is in a flow. Argument: 0 to begin it, 1 to continue, 2 to end. Value: ticks. Payload: its id.
+    Flow,
+    /// The thread now runs a fiber. Argument: its name, or 0 for none. Value: ticks.
+    Fiber,
+    /// A typed event. Argument: its site. Value: ticks. Payload: its fields.
+    Event,
+    /// An address gets a name. Value: ticks. Payload: the address, then the name.
+    AddressLabel,
+    /// A collector's pause is over. Value: ticks. Payload: its length in nanoseconds, then its kind.
+    Pause,
+    /// A garbage collection is over. Value: ticks. Payload: its length and that of its pauses in nanoseconds, the
+    /// bytes condemned and those that survived, its reason as a value, and fields.
+    Collection,
+    /// A setting has a new value. Argument: its entry. Value: the setting's.
+    Control,
+    /// Argument: a GPU queue. Value: ticks. Payload: a reading of its counter, how many nanoseconds ago that was
+    /// taken, and how many came before it. It is repeated, so that it outlives a wrap of the ring.
+    GpuClock,
+    /// Argument: a [`Subject`], with a GPU queue and a site. Value: ticks. Payload: a query, and a command list.
+    GpuBegin,
+    /// As `GpuBegin`, with no site.
+    GpuEnd,
+    /// Argument: a GPU queue. Value: ticks. Payload: a query, and its reading of the counter.
+    GpuTime,
+    /// A picture. Argument: how many frames ago it was drawn. Value: ticks. Payload: its width, its height, 1 if it
+    /// runs from the bottom up, its frame set as a value, and DXT1 blocks.
+    FrameImage,
 }
 
 /// The two words that start a record.
@@ -151,93 +195,6 @@ impl Record {
             value,
         })
     }
-}
-
-/// The zone that a note is for.
-#[derive(Clone, Copy, Debug)]
-pub struct NoteTarget {
-    /// The zone's site.
-    pub site: u32,
-    /// For a field, how many bytes of the payload are its key.
-    pub key_length: u16,
-}
-
-impl NoteTarget {
-    /// It as a record's argument.
-    #[inline]
-    pub const fn pack(self) -> u64 {
-        self.site as u64 | (self.key_length as u64) << SITE_BITS
-    }
-
-    /// The inverse of [`NoteTarget::pack`].
-    pub const fn unpack(argument: u64) -> NoteTarget {
-        NoteTarget { site: bits(argument, 0, SITE_BITS) as u32, key_length: (argument >> SITE_BITS) as u16 }
-    }
-}
-
-/// How a message is shown.
-#[derive(Clone, Copy, Debug)]
-pub struct MessageLook {
-    /// From 0 for trace to 5 for fatal.
-    pub severity: u8,
-    /// Its colour.
-    pub colour: Option<u32>,
-}
-
-impl MessageLook {
-    /// It as a record's argument.
-    pub const fn pack(self) -> u64 {
-        self.severity as u64 | (pack_colour(self.colour) as u64) << 8
-    }
-
-    /// The inverse of [`MessageLook::pack`].
-    pub const fn unpack(argument: u64) -> MessageLook {
-        MessageLook { severity: argument as u8, colour: unpack_colour((argument >> 8) as u32) }
-    }
-}
-
-/// How a plot is drawn. It travels with every point, so that it outlives a wrap of the ring.
-#[derive(Clone, Copy, Debug)]
-pub struct PlotLook {
-    /// From 0: a number, bytes, a percentage, watts.
-    pub unit: u8,
-    /// Whether a value holds until the next.
-    pub stepped: bool,
-    /// Whether the area under the line is empty.
-    pub hollow: bool,
-    /// Its colour.
-    pub colour: Option<u32>,
-}
-
-impl PlotLook {
-    /// It as a record's argument, which is never 0.
-    pub const fn pack(self) -> u64 {
-        let flags = 1 | (self.stepped as u64) << 1 | (self.hollow as u64) << 2;
-        flags | (self.unit as u64) << 3 | (pack_colour(self.colour) as u64) << 8
-    }
-
-    /// The inverse of [`PlotLook::pack`]; none for a point that has no style.
-    pub fn unpack(argument: u64) -> Option<PlotLook> {
-        (argument & 1 != 0).then_some(PlotLook {
-            unit: bits(argument, 3, 5) as u8,
-            stepped: argument & 2 != 0,
-            hollow: argument & 4 != 0,
-            colour: unpack_colour((argument >> 8) as u32),
-        })
-    }
-}
-
-/// An optional `0xRRGGBB` in 25 bits.
-pub const fn pack_colour(colour: Option<u32>) -> u32 {
-    match colour {
-        Some(rgb) => 1 << 24 | rgb & 0xff_ffff,
-        None => 0,
-    }
-}
-
-/// The inverse of [`pack_colour`].
-pub const fn unpack_colour(packed: u32) -> Option<u32> {
-    if packed & 1 << 24 != 0 { Some(packed & 0xff_ffff) } else { None }
 }
 
 /// `bytes` as words, the last one padded with zeros.

@@ -1,9 +1,11 @@
 //! What happens at one moment: frame marks, plot points and messages.
 
+use std::hint::black_box;
+
 use kymo_ring::word::{Kind, MessageLook, PlotLook};
 
 use crate::payload::Payload;
-use crate::{Value, process};
+use crate::{ToValue, is_recording, process, stack};
 
 /// How much a [`message!`](crate::message) matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,19 +68,73 @@ pub(crate) fn now() -> u64 {
     process::current().map_or(0, |process| process.clock().now())
 }
 
-/// Records a frame's mark, begin or end.
-pub fn frame(kind: Kind, set: Value<'_>) {
-    Payload::new(kind, 0, now()).text(set);
+fn frame_edge(kind: Kind, set: impl ToValue) {
+    if is_recording() {
+        Payload::new(kind, 0, now()).text(set.to_value());
+    }
 }
 
-/// Records a plot's point.
-pub fn plot(name: Value<'_>, value: f64, style: Option<PlotStyle>) {
-    let mut payload = Payload::new(Kind::Plot, style.map_or(0, |style| style.0.pack()), now());
-    payload.bytes(&value.to_le_bytes());
-    payload.text(name);
+/// As [`frame!`](crate::frame). The default set's name is empty.
+pub fn frame(set: impl ToValue) {
+    frame_edge(Kind::FrameMark, set);
 }
 
-/// Records a message.
-pub fn message(severity: Severity, colour: Option<u32>, text: Value<'_>) {
-    Payload::new(Kind::Message, MessageLook { severity: severity as u8, colour }.pack(), now()).text(text);
+/// As [`frame_begin!`](crate::frame_begin).
+pub fn frame_begin(set: impl ToValue) {
+    frame_edge(Kind::FrameBegin, set);
+}
+
+/// As [`frame_end!`](crate::frame_end).
+pub fn frame_end(set: impl ToValue) {
+    frame_edge(Kind::FrameEnd, set);
+}
+
+/// As [`plot!`](crate::plot).
+pub fn plot(name: impl ToValue, value: f64, style: Option<PlotStyle>) {
+    if is_recording() {
+        let mut payload = Payload::new(Kind::Plot, style.map_or(0, |style| style.0.pack()), now());
+        payload.words(&[value.to_bits()]);
+        payload.text(name.to_value());
+    }
+}
+
+/// A line of a log that is put together in parts, and sent when this is dropped.
+pub struct Message(Option<Payload>);
+
+impl Message {
+    /// Starts a message, with a colour as `0xRRGGBB` if it has one.
+    #[inline]
+    pub fn new(severity: Severity, colour: Option<u32>) -> Message {
+        Message::start(MessageLook { severity: severity as u8, colour, has_stack: false })
+    }
+
+    /// The same, with the caller's stack.
+    #[inline(never)]
+    pub fn with_stack(severity: Severity, colour: Option<u32>) -> Message {
+        let mut message = Message::start(MessageLook { severity: severity as u8, colour, has_stack: true });
+        if let Some(payload) = &mut message.0 {
+            stack::write(payload, false);
+        }
+        // A tail call would take this function off the stack, and its caller would be skipped instead.
+        black_box(message)
+    }
+
+    #[inline]
+    fn start(look: MessageLook) -> Message {
+        Message(is_recording().then(|| Payload::new(Kind::Message, look.pack(), now())))
+    }
+
+    /// Appends any value as text.
+    #[inline]
+    pub fn text(&mut self, text: impl ToValue) -> &mut Message {
+        if let Some(payload) = &mut self.0 {
+            payload.text(text.to_value());
+        }
+        self
+    }
+
+    /// Appends ` key=value`.
+    pub fn field(&mut self, key: impl ToValue, value: impl ToValue) -> &mut Message {
+        self.text(" ").text(key).text("=").text(value)
+    }
 }

@@ -30,42 +30,50 @@ macro_rules! zone {
 #[macro_export]
 macro_rules! zone_guard {
     ($name:literal $(, $($rest:tt)*)?) => {
-        $crate::__zone!($name, begin(), $($($rest)*)?)
+        $crate::__open!(Zone, $name, enter(), $($($rest)*)?)
     };
     ($name:expr $(, $($rest:tt)*)?) => {
-        $crate::__zone!("", begin_named($crate::ToValue::to_value(&$name)), $($($rest)*)?)
+        $crate::__open!(Zone, "", begin_named(&$name), $($($rest)*)?)
     };
 }
 
+/// The static site of the place where it is used.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __zone {
-    (@site $name:expr, $begin:ident $arguments:tt, $colour:expr, $($notes:tt)*) => {
+macro_rules! __site {
+    ($name:expr, $colour:expr) => {{
+        fn __kymo_marker() -> &'static str {
+            ::core::any::type_name_of_val(&__kymo_marker)
+        }
+        static __KYMO_SITE: $crate::raw::Site =
+            $crate::raw::Site::beside(__kymo_marker, $name, ::core::file!(), ::core::line!(), $colour);
+        &__KYMO_SITE
+    }};
+}
+
+/// Opens a `Zone` or a `Span` through a method of its site, and adds its notes.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __open {
+    (@site $type:ident, $name:expr, $begin:ident $arguments:tt, $colour:expr, $($notes:tt)*) => {
         if $crate::__private::ENABLE && $crate::is_recording() {
-            let site = {
-                fn __kymo_marker() -> &'static str {
-                    ::core::any::type_name_of_val(&__kymo_marker)
-                }
-                static __KYMO_SITE: $crate::__private::Site =
-                    $crate::__private::Site::new($name, __kymo_marker, ::core::file!(), ::core::line!(), $colour);
-                &__KYMO_SITE
-            };
-            let zone = site.$begin $arguments;
+            let zone = $crate::__site!($name, $colour).$begin $arguments;
             $crate::__notes!(zone, $($notes)*);
             zone
         } else {
-            $crate::Zone::none()
+            $crate::$type::none()
         }
     };
-    ($name:expr, $begin:ident $arguments:tt, colour: $colour:expr $(, $($notes:tt)*)?) => {
-        $crate::__zone!(@site $name, $begin $arguments, ::core::option::Option::Some($colour), $($($notes)*)?)
+    ($type:ident, $name:expr, $begin:ident $arguments:tt, colour: $colour:expr $(, $($notes:tt)*)?) => {
+        $crate::__open!(@site $type, $name, $begin $arguments, ::core::option::Option::Some($colour), $($($notes)*)?)
     };
-    ($name:expr, $begin:ident $arguments:tt, $($notes:tt)*) => {
-        $crate::__zone!(@site $name, $begin $arguments, ::core::option::Option::None, $($notes)*)
+    ($type:ident, $name:expr, $begin:ident $arguments:tt, $($notes:tt)*) => {
+        $crate::__open!(@site $type, $name, $begin $arguments, ::core::option::Option::None, $($notes)*)
     };
 }
 
-/// Says more of an open [`Zone`](crate::Zone). Unlike its methods, it evaluates nothing when recording is off.
+/// Says more of an open [`Zone`](crate::Zone) or [`Span`](crate::Span). Unlike their methods, it evaluates nothing
+/// when recording is off.
 ///
 /// | Item | Adds |
 /// |---|---|
@@ -74,6 +82,7 @@ macro_rules! __zone {
 /// | `text: value` | a line of text |
 /// | `label: value` | a name for this one instance |
 /// | `tint: 0xRRGGBB` | a colour for this one instance |
+/// | `stack: true` | the call stack |
 ///
 /// ```
 /// # let misses = 3;
@@ -83,7 +92,7 @@ macro_rules! __zone {
 #[macro_export]
 macro_rules! note {
     ($zone:expr, $($notes:tt)+) => {{
-        let zone: &$crate::Zone = &$zone;
+        let zone = &$zone;
         if $crate::__private::ENABLE && zone.is_recording() {
             $crate::__notes!(zone, $($notes)+);
         }
@@ -101,11 +110,17 @@ macro_rules! __notes {
         $crate::__notes!($zone, $key = ::core::format_args!("{:?}", $value), $($($rest)*)?);
     };
     ($zone:ident, $key:ident = $value:expr $(, $($rest:tt)*)?) => {
-        $zone.field(::core::stringify!($key), &$value);
+        $zone.field($crate::name!(::core::stringify!($key)), &$value);
         $crate::__notes!($zone, $($($rest)*)?);
     };
     ($zone:ident, tint: $colour:expr $(, $($rest:tt)*)?) => {
         $zone.tint($colour);
+        $crate::__notes!($zone, $($($rest)*)?);
+    };
+    ($zone:ident, stack: $wanted:expr $(, $($rest:tt)*)?) => {
+        if $wanted {
+            $zone.stack();
+        }
         $crate::__notes!($zone, $($($rest)*)?);
     };
     ($zone:ident, colour: $($rest:tt)*) => {
@@ -129,7 +144,7 @@ macro_rules! frame {
         $crate::frame!("")
     };
     ($set:expr $(,)?) => {
-        $crate::__frame!(FrameMark, $set)
+        $crate::__frame!(frame, $set)
     };
 }
 
@@ -142,7 +157,7 @@ macro_rules! frame {
 #[macro_export]
 macro_rules! frame_begin {
     ($set:expr $(,)?) => {
-        $crate::__frame!(FrameBegin, $set)
+        $crate::__frame!(frame_begin, $set)
     };
 }
 
@@ -150,16 +165,16 @@ macro_rules! frame_begin {
 #[macro_export]
 macro_rules! frame_end {
     ($set:expr $(,)?) => {
-        $crate::__frame!(FrameEnd, $set)
+        $crate::__frame!(frame_end, $set)
     };
 }
 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __frame {
-    ($kind:ident, $set:expr) => {
+    ($edge:ident, $set:expr) => {
         if $crate::__private::ENABLE && $crate::is_recording() {
-            $crate::__private::frame($crate::__private::Kind::$kind, $crate::ToValue::to_value(&$set));
+            $crate::raw::$edge($crate::ToValue::to_value(&$set));
         }
     };
 }
@@ -175,7 +190,7 @@ macro_rules! __frame {
 macro_rules! plot {
     ($name:expr, $value:expr $(, style: $style:expr)? $(,)?) => {
         if $crate::__private::ENABLE && $crate::is_recording() {
-            $crate::__private::plot(
+            $crate::raw::plot(
                 $crate::ToValue::to_value(&$name),
                 $value as f64,
                 ::core::option::Option::None$(.or(::core::option::Option::Some($style)))?,
@@ -186,7 +201,8 @@ macro_rules! plot {
 
 /// Records a line of a log, formatted as by `format!` but with no allocation.
 ///
-/// A [`severity:`](crate::Severity) and then a `colour:` may come first. `text:` takes text as it is, UTF-8 or not.
+/// A [`severity:`](crate::Severity), a `colour:` and `stack: true` may come first, in that order. `text:` takes text
+/// as it is, UTF-8 or not.
 ///
 /// ```
 /// # let name = "harbour";
@@ -213,12 +229,18 @@ macro_rules! __message {
     ($severity:expr; $($rest:tt)+) => {
         $crate::__message!($severity, ::core::option::Option::None; $($rest)+)
     };
-    ($severity:expr, $colour:expr; text: $text:expr $(,)?) => {
+    ($severity:expr, $colour:expr; stack: true, $($rest:tt)+) => {
+        $crate::__message!($severity, $colour, with_stack; $($rest)+)
+    };
+    ($severity:expr, $colour:expr; $($rest:tt)+) => {
+        $crate::__message!($severity, $colour, new; $($rest)+)
+    };
+    ($severity:expr, $colour:expr, $start:ident; text: $text:expr $(,)?) => {
         if $crate::__private::ENABLE && $crate::is_recording() {
-            $crate::__private::message($severity, $colour, $crate::ToValue::to_value(&$text));
+            $crate::raw::Message::$start($severity, $colour).text(&$text);
         }
     };
-    ($severity:expr, $colour:expr; $($format:tt)+) => {
-        $crate::__message!($severity, $colour; text: ::core::format_args!($($format)+))
+    ($severity:expr, $colour:expr, $start:ident; $($format:tt)+) => {
+        $crate::__message!($severity, $colour, $start; text: ::core::format_args!($($format)+))
     };
 }

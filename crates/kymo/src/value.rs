@@ -6,6 +6,11 @@ use std::ptr::NonNull;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use kymo_ring::field::Tag;
+
+use crate::Name;
+use crate::entry::NONE;
+
 /// The value of a field. Where text is wanted, as for a name, any of them is written as text.
 #[derive(Clone, Copy, Debug)]
 pub enum Value<'a> {
@@ -23,6 +28,24 @@ pub enum Value<'a> {
     Text(&'a [u8]),
     /// Text that is formatted into the recording, with no allocation.
     Format(fmt::Arguments<'a>),
+    /// Text that is sent only once.
+    Interned(&'a Name),
+}
+
+impl Value<'_> {
+    /// It as one word, unless it must be written out as text.
+    #[inline]
+    pub(crate) fn scalar(self) -> Option<(Tag, u64)> {
+        Some(match self {
+            Value::Bool(value) => (Tag::Bool, value.into()),
+            Value::Int(value) => (Tag::Int, value as u64),
+            Value::Uint(value) => (Tag::Uint, value),
+            Value::Float(value) => (Tag::Float, value.to_bits()),
+            Value::Pointer(address) => (Tag::Pointer, address as u64),
+            Value::Interned(name) => (Tag::Name, Some(name.id()).filter(|&id| id != NONE)?.into()),
+            Value::Text(_) | Value::Format(_) => return None,
+        })
+    }
 }
 
 /// A type that can be a field, a name or text.
@@ -59,6 +82,7 @@ macro_rules! to_value {
 }
 
 to_value!([] Value<'_> => |value| *value);
+to_value!([] Name => |name| Value::Interned(name));
 to_value!([] bool => |value| Value::Bool(*value));
 to_value!([] i8, i16, i32, i64, isize => |value| Value::Int(*value as _));
 to_value!([] u8, u16, u32, u64, usize => |value| Value::Uint(*value as _));
