@@ -8,8 +8,9 @@ use kymo_ring::{Batch, ChunkHead};
 use rustc_hash::FxHashMap;
 
 use super::Timebase;
+use super::entries;
 use super::record::{Context, Process};
-use super::sites;
+use super::step::What;
 use super::thread::Thread;
 
 /// A track stays open for this long after its thread says that it is exiting, for the destructors that run later.
@@ -27,6 +28,8 @@ pub struct Decoder {
     /// The id and serial of each thread that said it was exiting, with the time, oldest first.
     exits: VecDeque<(u64, u64, Time)>,
     held_bytes: usize,
+    /// When the chunks of the last few batches were claimed.
+    claims: [Time; 4],
 }
 
 impl Decoder {
@@ -41,7 +44,13 @@ impl Decoder {
             threads: FxHashMap::default(),
             exits: VecDeque::new(),
             held_bytes: 0,
+            claims: [0; 4],
         }
+    }
+
+    /// Has stacks resolved only from files whose build ids match, as befits a ring from another machine.
+    pub fn require_build_ids(&mut self) {
+        self.process.stacks.needs_build_ids = true;
     }
 
     /// Decodes a batch. Batches come in the order in which their chunks were claimed.
@@ -57,10 +66,15 @@ impl Decoder {
         let new_thread = || Thread::new(new_track(pid, tid, owns_threads, sink), batch, timebase);
         let thread = self.threads.entry(tid).or_insert_with(new_thread);
         self.held_bytes -= thread.held_bytes();
-        thread.enter(batch, timebase, sink);
+        let fiber_after_loss = thread.enter(batch, timebase, sink);
+        self.process.shared.identify(thread.track);
+        self.process.controls.look_for_new(self.process.shared.space(), table, sink);
         let started = thread.segment.time(base, timebase);
 
         let mut context = Context { process: &mut self.process, thread, table, timebase, has_exited: false };
+        if let Some(fiber) = fiber_after_loss {
+            context.switch_to(fiber, sink);
+        }
         if decode_words(&mut context, base, batch.words, sink).is_none() {
             context.thread.anomaly(AnomalyKind::MalformedData, "a chunk of a ring", sink);
         }
@@ -74,10 +88,19 @@ impl Decoder {
         }
         self.held_bytes += thread.held_bytes();
         self.end_exited(started, sink);
+
+        // Later batches hold nothing from before this claim, unless its thread was preempted in the middle of it.
+        // That does not happen to several claims in a row.
+        self.claims.rotate_left(1);
+        self.claims[0] = started;
+        let Process { order, shared, .. } = &mut self.process;
+        order.end_run();
+        order.release(self.claims.into_iter().fold(started, Time::min), shared, sink);
     }
 
     /// States that every event published before `time` has been decoded.
     pub fn caught_up_to(&mut self, time: Time, sink: &mut impl Sink) {
+        self.process.order.release(time, &mut self.process.shared, sink);
         self.end_exited(time, sink);
     }
 
@@ -87,8 +110,8 @@ impl Decoder {
     }
 
     /// Gives a parameter a new value, if it is this program's. The result is for [`Table::set_control`].
-    pub fn set_parameter(&mut self, _key: ParameterKey, _value: i32, _sink: &mut impl Sink) -> Option<(u32, u64)> {
-        None
+    pub fn set_parameter(&mut self, key: ParameterKey, value: i32, sink: &mut impl Sink) -> Option<(u32, u64)> {
+        self.process.controls.set(key, value, sink)
     }
 
     /// Ends the tracks of exited threads, given that every chunk claimed before `time` has been decoded.
@@ -105,6 +128,10 @@ impl Decoder {
     /// Ends every track: those of exited threads at their last event, and the rest at `time`.
     pub fn finish(mut self, time: Time, sink: &mut impl Sink) {
         self.caught_up_to(Time::MAX, sink);
+        self.process.shared.finish(sink);
+        for fiber in self.process.entries.fibers() {
+            sink.end_track(fiber, time);
+        }
         for thread in self.threads.into_values() {
             sink.end_track(thread.track, time.max(thread.time));
         }
@@ -134,7 +161,6 @@ fn new_track(pid: u64, tid: u64, owns_threads: bool, sink: &mut impl Sink) -> Tr
 /// Gives none if it met words that make no sense, and skipped the rest.
 fn decode_words(context: &mut Context<'_>, base: u64, mut words: &[u64], sink: &mut impl Sink) -> Option<()> {
     loop {
-        words = &words[decode_known_edges(context, base, words, sink)..];
         let Some((&word, rest)) = words.split_first() else { return Some(()) };
         words = if word::is_record(word) {
             let (&head, rest) = words.split_first_chunk()?;
@@ -142,6 +168,10 @@ fn decode_words(context: &mut Context<'_>, base: u64, mut words: &[u64], sink: &
             let (piece, rest) = rest.split_at_checked(record.length.div_ceil(8))?;
             context.record(record, piece, sink)?;
             rest
+        } else if context.thread.fiber.is_none()
+            && let count @ 1.. = decode_known_edges(context, base, words, sink)
+        {
+            &words[count..]
         } else {
             decode_other_edge(context, base, Edge::unpack(word), sink);
             rest
@@ -154,12 +184,12 @@ fn decode_words(context: &mut Context<'_>, base: u64, mut words: &[u64], sink: &
 #[inline(never)]
 fn decode_known_edges(context: &mut Context<'_>, base: u64, words: &[u64], sink: &mut impl Sink) -> usize {
     let Thread { track, mut segment, mut time, .. } = *context.thread;
-    let (sites, timebase) = (&context.process.sites, context.timebase);
+    let (sites, timebase) = (&context.process.entries, context.timebase);
     let mut rest = words;
     while let [word, after @ ..] = rest
         && !word::is_record(*word)
         && let edge = Edge::unpack(*word)
-        && let Some(site) = sites.known(edge.site)
+        && let Some(site) = sites.known_site(edge.site)
     {
         time = segment.time(base.wrapping_add(edge.ticks), timebase);
         if edge.is_end {
@@ -176,11 +206,23 @@ fn decode_known_edges(context: &mut Context<'_>, base: u64, words: &[u64], sink:
 #[inline(never)]
 fn decode_other_edge(context: &mut Context<'_>, base: u64, edge: Edge, sink: &mut impl Sink) {
     let (track, time) = (context.thread.track, context.advance(base.wrapping_add(edge.ticks)));
+    if context.thread.fiber.is_some() {
+        // An inline site belongs to its thread, which the fiber may have left by the end.
+        let site = context.noted_site(edge.site, sink);
+        let what = match edge.is_end {
+            true => What::End(site),
+            false => {
+                let site = site.or_else(|| context.thread.inline_sites.remove(&edge.site));
+                What::Begin(site.unwrap_or_else(|| entries::unknown_site(sink)))
+            }
+        };
+        return context.queue(what);
+    }
     match (context.site(edge.site, sink), edge.is_end) {
         (Some(site), true) => sink.end_site(track, time, site),
         (None, true) => sink.end(track, time),
         (site, false) => {
-            let site = site.unwrap_or_else(|| sites::unknown(sink));
+            let site = site.unwrap_or_else(|| entries::unknown_site(sink));
             sink.begin(track, time, site);
         }
     }

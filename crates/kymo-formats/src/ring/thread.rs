@@ -1,6 +1,6 @@
 use kymo_model::zone::{MAX_DEPTH, MAX_TEXT_BYTES};
 use kymo_model::{AnomalyKind, Sink, SiteId, Span, Time, TrackId};
-use kymo_ring::word::{self, Record};
+use kymo_ring::word::{self, Depth, Record};
 use kymo_ring::{Batch, ShortName};
 use rustc_hash::FxHashMap;
 
@@ -10,6 +10,8 @@ use super::timebase::Segment;
 /// What is carried from one of a thread's batches to the next.
 pub(super) struct Thread {
     pub track: TrackId,
+    /// The track of the fiber that it is running.
+    pub fiber: Option<TrackId>,
     pub serial: u64,
     pub segment: Segment,
     /// The time of its latest event.
@@ -27,6 +29,7 @@ impl Thread {
         let mut segment = Segment::default();
         Thread {
             track,
+            fiber: None,
             serial: batch.head.serial,
             time: segment.time(batch.head.base, timebase),
             segment,
@@ -39,7 +42,8 @@ impl Thread {
     }
 
     /// Reports what the batch's head says: a new name, a loss before it, a wait.
-    pub fn enter(&mut self, batch: &Batch<'_>, timebase: &Timebase, sink: &mut impl Sink) {
+    /// After a loss, gives the name of the fiber that it is running, or 0.
+    pub fn enter(&mut self, batch: &Batch<'_>, timebase: &Timebase, sink: &mut impl Sink) -> Option<u32> {
         let head = &batch.head;
         if head.name != self.name {
             self.name = head.name;
@@ -48,15 +52,23 @@ impl Thread {
         let position = head.position.wrapping_add(batch.offset as u64);
         let waiting_since = self.segment.time(head.base.saturating_sub(head.waited), timebase);
         let base = self.segment.time(head.base, timebase);
-        if position != self.position {
+        let after_loss = (position != self.position).then(|| Depth::unpack(head.depth));
+        if let Some(Depth { zones, .. }) = after_loss {
             self.forget();
-            let depth = head.depth.min(MAX_DEPTH as u64) as usize;
+            let depth = zones.min(MAX_DEPTH as u64) as usize;
             sink.lost(self.track, Span::new(self.time.min(base), base), depth);
         }
         if head.waited > 0 && batch.offset == 0 {
             sink.waited(self.track, Span::new(waiting_since, base));
         }
         self.position = position.wrapping_add(batch.words.len() as u64);
+        after_loss.map(|depth| depth.fiber)
+    }
+
+    /// The track that its events are on.
+    #[inline]
+    pub fn current_track(&self) -> TrackId {
+        self.fiber.unwrap_or(self.track)
     }
 
     /// Drops everything that later words might have completed.

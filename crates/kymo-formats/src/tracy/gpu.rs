@@ -1,15 +1,16 @@
 //! GPU zones. A begin and an end each name a query, whose time comes later and in any order.
 //!
 //! A zone is held, with all that were submitted inside it, until each has both of its times. The sink then nests them
-//! by those times.
+//! by those times. The decoder of kymo's own ring uses [`Context`] too, with wider queries.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::hash::Hash;
 
 use kymo_model::{AnomalyKind, NameId, Note, Sink, SiteId, Span, StackId, Time, TrackId, Value};
 use rustc_hash::FxHashMap;
 
 use super::event::Fields;
-use super::gpu_clock::GpuClock;
+pub(crate) use super::gpu_clock::GpuClock;
 use super::meaning::{gpu_note_key, gpu_queue, gpu_queue_name, lossy};
 use super::tracks::Tracks;
 
@@ -21,16 +22,16 @@ const CALIBRATED_FLAG: u8 = 1;
 
 /// What the CPU says of a begin or an end.
 #[derive(Clone, Copy)]
-pub(super) struct Submission {
+pub(crate) struct Submission<Q = u16> {
     pub time: Time,
-    /// The submitting thread; 0 if the context is bound to one.
+    /// The submitting thread, or whatever else its zones nest in; 0 if the context is bound to one.
     pub tid: u32,
-    pub query: u16,
+    pub query: Q,
 }
 
 /// What only a begin says.
 #[derive(Clone, Copy)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     pub site: SiteId,
     pub stack: Option<StackId>,
     pub submitter: TrackId,
@@ -71,7 +72,7 @@ struct Nest {
     open: Vec<Place>,
 }
 
-pub(super) struct Context {
+pub(crate) struct Context<Q = u16> {
     pid: u64,
     number: u8,
     api: u8,
@@ -79,11 +80,13 @@ pub(super) struct Context {
     /// The one thread that uses it; 0 if any may, and each nests its own zones.
     pub bound_tid: u32,
     pub clock: GpuClock,
+    /// The track that all nests share, in a context that takes no notes and forgets what is over.
+    only_track: Option<TrackId>,
     nests: FxHashMap<u32, Nest>,
     trees: BTreeMap<u64, Tree>,
     trees_begun: u64,
     held: usize,
-    queries: FxHashMap<u16, Query>,
+    queries: FxHashMap<Q, Query>,
     note_keys: FxHashMap<i64, NameId>,
     awaiting_notes: VecDeque<u64>,
 }
@@ -106,21 +109,7 @@ impl Gpus {
         let Some(clock) = GpuClock::new(reading, time, period, flags & CALIBRATED_FLAG != 0) else {
             return sink.anomaly(AnomalyKind::MalformedData, "a GPU context with an impossible period", 1, None);
         };
-        let context = Context {
-            pid: tracks.pid,
-            number,
-            api,
-            name: String::new(),
-            bound_tid,
-            clock,
-            nests: FxHashMap::default(),
-            trees: BTreeMap::new(),
-            trees_begun: 0,
-            held: 0,
-            queries: FxHashMap::default(),
-            note_keys: FxHashMap::default(),
-            awaiting_notes: VecDeque::new(),
-        };
+        let context = Context { pid: tracks.pid, number, api, bound_tid, ..Context::new(clock, None) };
         self.contexts.insert(number, context);
     }
 
@@ -145,7 +134,7 @@ impl Gpus {
     pub fn entry_count(&self) -> usize {
         let count = |context: &Context| {
             let nested: usize = context.nests.values().map(|nest| 1 + nest.open.len()).sum();
-            nested + context.held + context.queries.len() + context.note_keys.len()
+            nested + context.held() + context.note_keys.len()
         };
         self.contexts.values().map(count).sum()
     }
@@ -155,7 +144,31 @@ impl Gpus {
     }
 }
 
-impl Context {
+impl<Q: Copy + Eq + Hash> Context<Q> {
+    pub fn new(clock: GpuClock, only_track: Option<TrackId>) -> Context<Q> {
+        Context {
+            pid: 0,
+            number: 0,
+            api: 0,
+            name: String::new(),
+            bound_tid: 0,
+            clock,
+            only_track,
+            nests: FxHashMap::default(),
+            trees: BTreeMap::new(),
+            trees_begun: 0,
+            held: 0,
+            queries: FxHashMap::default(),
+            note_keys: FxHashMap::default(),
+            awaiting_notes: VecDeque::new(),
+        }
+    }
+
+    /// How many zones, notes and queries it holds.
+    pub fn held(&self) -> usize {
+        self.held + self.queries.len()
+    }
+
     pub fn name(&mut self, name: &[u8], sink: &mut impl Sink) {
         self.name = lossy(name);
         self.nests.values().for_each(|nest| sink.name_track(nest.track, &self.track_name(nest.thread)));
@@ -165,11 +178,12 @@ impl Context {
         self.note_keys.insert(note, sink.name(&gpu_note_key(&lossy(name), note)));
     }
 
-    pub fn begin(&mut self, submission: Submission, origin: Origin, sink: &mut impl Sink) {
+    pub fn begin(&mut self, submission: Submission<Q>, origin: Origin, sink: &mut impl Sink) {
         let key = self.nest_key(submission.tid);
         let mut nest = self.nests.remove(&key).unwrap_or_else(|| {
             let thread = (!self.nests.is_empty()).then_some(key.into());
-            Nest { track: sink.add_track(gpu_queue(self.pid, self.track_name(thread))), thread, open: Vec::new() }
+            let track = self.only_track.unwrap_or_else(|| sink.add_track(gpu_queue(self.pid, self.track_name(thread))));
+            Nest { track, thread, open: Vec::new() }
         });
         let outer = nest.open.last().map(|&(number, _)| number).filter(|number| self.trees.contains_key(number));
         let number = outer.unwrap_or_else(|| {
@@ -191,14 +205,18 @@ impl Context {
         self.hold_one_more(sink);
     }
 
-    pub fn end(&mut self, submission: Submission, sink: &mut impl Sink) {
-        match self.nests.get_mut(&self.nest_key(submission.tid)).and_then(|nest| nest.open.pop()) {
+    pub fn end(&mut self, submission: Submission<Q>, sink: &mut impl Sink) {
+        let key = self.nest_key(submission.tid);
+        match self.nests.get_mut(&key).and_then(|nest| nest.open.pop()) {
             Some(place) => self.register(submission, place, true, sink),
             None => sink.anomaly(AnomalyKind::UnmatchedEnd, "GPU zones", 1, None),
         }
+        if self.only_track.is_some() && self.nests.get(&key).is_some_and(|nest| nest.open.is_empty()) {
+            self.nests.remove(&key);
+        }
     }
 
-    pub fn add_note(&mut self, query: u16, note: i64, value: f64, sink: &mut impl Sink) {
+    pub fn add_note(&mut self, query: Q, note: i64, value: f64, sink: &mut impl Sink) {
         let key = *self.note_keys.entry(note).or_insert_with(|| sink.name(&gpu_note_key("", note)));
         let Some(zone) = self.queries.get(&query).map(|query| query.place).and_then(|place| self.zone(place)) else {
             return sink.anomaly(AnomalyKind::NoteWithoutZone, "GPU zones", 1, None);
@@ -207,12 +225,15 @@ impl Context {
         self.hold_one_more(sink);
     }
 
-    fn add_time(&mut self, query: u16, reading: i64, sink: &mut impl Sink) {
-        let Some(query) = self.queries.get_mut(&query).filter(|query| !query.is_answered) else {
+    pub fn add_time(&mut self, key: Q, reading: i64, sink: &mut impl Sink) {
+        let Some(query) = self.queries.get_mut(&key).filter(|query| !query.is_answered) else {
             return sink.anomaly(AnomalyKind::UnmatchedEnd, "GPU times", 1, None);
         };
         query.is_answered = true;
         let Query { place, is_end, submitted, .. } = *query;
+        if self.only_track.is_some() {
+            self.queries.remove(&key);
+        }
         let time = self.clock.time(reading, submitted);
         if let Some(zone) = self.zone(place) {
             zone.times[usize::from(is_end)] = Some(time);
@@ -232,7 +253,7 @@ impl Context {
         self.trees.get_mut(&tree)?.zones.get_mut(index)
     }
 
-    fn register(&mut self, submission: Submission, place: Place, is_end: bool, sink: &mut impl Sink) {
+    fn register(&mut self, submission: Submission<Q>, place: Place, is_end: bool, sink: &mut impl Sink) {
         let query = Query { place, is_end, is_answered: false, submitted: submission.time };
         // Once a query is used again, its earlier time will never come.
         if let Some(earlier) = self.queries.insert(submission.query, query).filter(|earlier| !earlier.is_answered) {
@@ -283,7 +304,7 @@ impl Context {
         }
     }
 
-    fn finish(mut self, sink: &mut impl Sink) {
+    pub fn finish(mut self, sink: &mut impl Sink) {
         while let Some((_, tree)) = self.trees.pop_first() {
             self.deliver(tree, sink);
         }

@@ -6,8 +6,10 @@ use super::clock::Clock;
 
 /// No counter is narrower than 32 bits, so a smaller drop is a time that came out of order.
 const SMALLEST_WRAP: i64 = 1 << 32;
+/// Two readings that are closer than this tell the rate less well than the GPU does.
+const SHORTEST_BASELINE: Time = 100_000_000;
 
-pub(super) struct GpuClock {
+pub(crate) struct GpuClock {
     clock: Clock,
     /// The ticks at the last calibration; none if the context has no calibration.
     calibrated_ticks: Option<i64>,
@@ -37,6 +39,15 @@ impl GpuClock {
         let ns_per_tick = elapsed_ns as f64 / ticks.wrapping_sub(earlier) as f64;
         self.clock = Clock::new(ticks, ns_per_tick).unwrap_or(self.clock).reading(time, ticks);
         self.calibrated_ticks = Some(ticks);
+    }
+
+    /// Takes a reading from `time`, from a source that does not tell drift from a reset. A small error is drift.
+    pub fn follow(&mut self, reading: i64, time: Time, elapsed_ns: i64) {
+        let ticks = self.unwrap(reading, time);
+        if elapsed_ns >= SHORTEST_BASELINE && self.clock.time(ticks).abs_diff(time) < elapsed_ns as u64 / 100 {
+            return self.calibrate(reading, time, elapsed_ns);
+        }
+        (self.clock, self.calibrated_ticks) = (self.clock.reading(time, ticks), Some(ticks));
     }
 
     /// Starts over from a reading at `time`, as after the counter was reset.
@@ -93,6 +104,15 @@ mod tests {
     fn a_very_late_time_is_no_wrap() {
         let mut clock = GpuClock::new(1 << 40, 0, 1.0, false).unwrap();
         assert_eq!([3 * WRAP, 5].map(|ticks| clock.time((1 << 40) + ticks, 0)), [3 * WRAP, 5]);
+    }
+
+    #[test]
+    fn drift_is_followed_and_a_reset_keeps_the_rate() {
+        let (mut clock, second) = (GpuClock::new(0, 0, 1.0, true).unwrap(), 1_000_000_000);
+        clock.follow(second, second + second / 256, second + second / 256);
+        assert_eq!(clock.time(second + 256, second), second + second / 256 + 257);
+        clock.follow(second + 1000, 3 * second, 2 * second);
+        assert_eq!(clock.time(second + 1256, 3 * second), 3 * second + 257);
     }
 
     #[test]

@@ -15,7 +15,7 @@ mod embedded;
 mod event;
 mod facts;
 mod frames;
-mod gpu;
+pub(crate) mod gpu;
 mod gpu_clock;
 mod handshake;
 mod locks;

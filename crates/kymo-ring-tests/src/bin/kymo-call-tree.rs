@@ -5,6 +5,9 @@
 //!
 //! tree    seeded random call trees: 200 sites, 8 deep, a few ns of work each, a frame mark per 10,000 zones
 //! flat    one empty zone in a loop
+//! field   the same, with one integer field
+//! alloc   one allocation and its free, reported to a pool
+//! lock    one lock and unlock of the thread's own mutex
 //! clock   two reads of the counter, and no zone: the least that a zone can cost
 //! ```
 //!
@@ -14,8 +17,7 @@ use std::hint::black_box;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use kymo::__private::Site;
-use kymo::Zone;
+use kymo::raw::Site;
 
 const DEPTH: usize = 8;
 const SITES_PER_DEPTH: usize = 25;
@@ -42,7 +44,7 @@ impl Emitter<'_> {
         }
         self.work(1);
         let site = &self.sites[depth * SITES_PER_DEPTH + (self.seed >> 40) as usize % SITES_PER_DEPTH];
-        let _zone = if kymo::is_recording() { site.begin() } else { Zone::none() };
+        let _zone = site.begin();
         self.work((self.seed >> 58) & 31);
         let mut children = if depth + 1 < DEPTH { (self.seed >> 33) % 4 } else { 0 };
         while children > 0 && self.left > 0 {
@@ -72,6 +74,28 @@ fn flat(emitter: &mut Emitter<'_>) {
     }
 }
 
+fn field(emitter: &mut Emitter<'_>) {
+    for index in 0..emitter.left {
+        kymo::zone!("field", index = index);
+    }
+}
+
+fn alloc(emitter: &mut Emitter<'_>) {
+    static POOL: kymo::Pool = kymo::Pool::new("default");
+    for index in 0..emitter.left {
+        let address = ((emitter.seed << 32) + index % 4096 * 64) as usize;
+        POOL.allocated(address, 64);
+        POOL.freeing(address);
+    }
+}
+
+fn lock(emitter: &mut Emitter<'_>) {
+    let mutex = kymo::Mutex::new(());
+    for _ in 0..emitter.left {
+        drop(black_box(&mutex).lock());
+    }
+}
+
 fn clock(emitter: &mut Emitter<'_>) {
     for _ in 0..emitter.left {
         opaque(kymo_ring::clock::counter());
@@ -97,12 +121,15 @@ fn run(arguments: &[String]) -> Option<()> {
     let mode = match mode.as_str() {
         "tree" => tree,
         "flat" => flat,
+        "field" => field,
+        "alloc" => alloc,
+        "lock" => lock,
         "clock" => clock,
         _ => return None,
     };
     let threads: u64 = threads.parse().ok()?;
     let each = events.parse::<u64>().ok()?.checked_div(threads)?;
-    let site = |index| Site::new(format!("site_{index:03}").leak(), || "tree::", "call_tree.rs", index + 1, None);
+    let site = |index| Site::new(format!("site_{index:03}").leak(), "tree", "call_tree.rs", index + 1, None);
     let sites: &[Site] = &(0..(DEPTH * SITES_PER_DEPTH) as u32).map(site).collect::<Vec<_>>();
     // Makes the ring before anything is timed.
     black_box(kymo::is_recording());
@@ -124,7 +151,7 @@ fn run(arguments: &[String]) -> Option<()> {
 
 fn main() -> ExitCode {
     if run(&std::env::args().skip(1).collect::<Vec<_>>()).is_none() {
-        eprintln!("usage: kymo-call-tree tree|flat|clock EVENTS THREADS");
+        eprintln!("usage: kymo-call-tree tree|flat|field|alloc|lock|clock EVENTS THREADS");
         return ExitCode::from(2);
     }
     ExitCode::SUCCESS

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use kymo::__private::Site;
+use kymo::raw::Site;
 use kymo::{PlotStyle, PlotUnit, Severity};
 
 use crate::{Scenarios, pause};
@@ -125,7 +125,7 @@ fn formatters() {
 
 /// More static sites than the ring's table holds, and as many run-time names. Each is used twice.
 fn many_sites() {
-    let site = |number| Site::new(format!("static {number}").leak(), || "generated::", file!(), number, None);
+    let site = |number| Site::new(format!("static {number}").leak(), "generated", file!(), number, None);
     let sites: Vec<Site> = (0..100_000).map(site).collect();
     for (number, site) in sites.iter().enumerate().chain(sites.iter().enumerate()) {
         kymo::zone!(format_args!("dynamic {number}"));
