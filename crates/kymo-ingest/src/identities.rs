@@ -64,10 +64,14 @@ impl Identities {
         }
     }
 
-    pub fn identify(&mut self, writer: &mut Writer, id: TrackId, tid: u64) {
+    pub fn identify(&mut self, writer: &mut Writer, id: TrackId, kind: TrackKind, pid: u64, tid: Option<u64>) {
         let track = &mut self.tracks[id.0 as usize];
-        if track.tid.replace(tid) != Some(tid) {
+        if (track.kind, track.pid, track.tid) != (kind, pid, tid) {
+            (track.kind, track.pid, track.tid) = (kind, pid, tid);
             writer.define(Definition::Track(id, track.clone()));
+        }
+        if let Some(tid) = tid.filter(|_| kind == TrackKind::Thread) {
+            self.threads.entry((pid, tid)).or_default().track.get_or_insert(id);
         }
     }
 

@@ -2,7 +2,7 @@ use kymo_model::rows::{Crash, FrameImage, Parameter, ParameterKey};
 use kymo_model::zone::MAX_TEXT_BYTES;
 use kymo_model::{
     AnomalyKind, FrameSetId, Gap, GapKind, Message, NameId, Note, PlotId, PlotPoint, PlotStyle, Series, Sink, Site,
-    SiteId, Span, Time, Track, TrackId,
+    SiteId, Span, Time, Track, TrackId, TrackKind,
 };
 use kymo_store::Definition;
 use kymo_store::zones::encode_note;
@@ -74,8 +74,8 @@ impl Sink for Ingest {
         self.lanes.family(track).for_each(|lane| self.identities.name_track(&mut self.writer, lane, name));
     }
 
-    fn identify_track(&mut self, track: TrackId, tid: u64) {
-        self.lanes.family(track).for_each(|lane| self.identities.identify(&mut self.writer, lane, tid));
+    fn identify_track(&mut self, track: TrackId, kind: TrackKind, pid: u64, tid: Option<u64>) {
+        self.lanes.family(track).for_each(|lane| self.identities.identify(&mut self.writer, lane, kind, pid, tid));
     }
 
     fn end_track(&mut self, track: TrackId, time: Time) {

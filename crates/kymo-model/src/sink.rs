@@ -4,7 +4,7 @@ use crate::rows::{Crash, FrameImage, Parameter, ParameterKey};
 use crate::system::{Access, CoreStay, CpuPlace, HardwareSample, Lock, MemoryCall, OsThread, Sample, Switch};
 use crate::{
     AnomalyKind, CodeId, FrameSetId, LockId, Message, NameId, Note, PlotId, PlotStyle, PoolId, Site, SiteId, Span,
-    StackId, Time, Track, TrackId, ZoneId,
+    StackId, Time, Track, TrackId, TrackKind, ZoneId,
 };
 
 /// Something that is found by its name within a process.
@@ -38,8 +38,8 @@ pub trait Sink: EventSink + SystemSink {
     fn add_track(&mut self, track: Track) -> TrackId;
     /// Names or renames a track.
     fn name_track(&mut self, track: TrackId, name: &str);
-    /// States the OS's id of the thread that an [added](Sink::add_track) track stands for.
-    fn identify_track(&mut self, track: TrackId, tid: u64);
+    /// States late what an [added](Sink::add_track) track stands for. A thread that has no track yet gets this one.
+    fn identify_track(&mut self, track: TrackId, kind: TrackKind, pid: u64, tid: Option<u64>);
     /// Ends a track: its open zones become unfinished, and the next use of its thread id makes a new track.
     fn end_track(&mut self, track: TrackId, time: Time);
 

@@ -1,7 +1,7 @@
 //! Threads. Events go by their stream's id, and scheduling and samples by the OS's.
 
 use kymo_model::system::{CoreStay, OsThread, ThreadState};
-use kymo_model::{Sink, Span, Time, Track, TrackId};
+use kymo_model::{Sink, Span, Time, Track, TrackId, TrackKind};
 use rustc_hash::FxHashMap;
 
 use super::record::Record;
@@ -39,7 +39,7 @@ impl Threads {
         let track = self.of(stream, sink).track;
         sink.name_track(track, &name);
         if let Some(tid) = tid {
-            sink.identify_track(track, tid);
+            sink.identify_track(track, TrackKind::Thread, self.pid, Some(tid));
             self.by_system_id.insert(tid, track);
             sink.describe_os_thread(tid, OsThread { pid: Some(self.pid), name: Some(name) });
         }
