@@ -19,7 +19,7 @@ pub mod timeline;
 
 pub use identity::{Identities, Identity};
 pub use image::{Bitmap, frame_image};
-pub use lookup::{Spot, ZoneDetails, fields_as_text, messages_in, row_at, zone_at};
+pub use lookup::{Spot, ZoneDetails, fields_as_text, messages_in, row_at, turn_at, zone_at};
 pub use overview::{
     CounterOverview, CpuOverview, Embedded, FrameSetOverview, Overview, PlotOverview, TrackOverview, embedded, overview,
 };

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use kymo_model::system::Turn;
 use kymo_model::{Colour, Message, SiteId, Span, StackId, Time, TrackId, ZoneId, ZoneStatus};
 use kymo_store::summary::Sketch;
 use kymo_store::zones::{Notes, Run, ZonePage};
-use kymo_store::{Cell, Lane, Page, Row, Selection, Trace};
+use kymo_store::{Cell, Lane, LongTurn, Page, Row, Selection, Trace};
 
 use crate::ordered::{self, Direction};
 use crate::timeline::{Detail, Viewport, picture};
@@ -142,6 +143,13 @@ pub fn row_at<R: Row>(trace: &Trace, spot: Spot) -> Option<R> {
         };
         page.iter().filter(|row| row.key() == spot.key && row.span().covers(cell.span())).find(is_drawn_so).cloned()
     })
+}
+
+/// The turn that a spot among a thread's [states](crate::timeline::states) stands for, and the part of it that is there.
+pub fn turn_at(trace: &Trace, spot: Spot) -> Option<(Turn, Span)> {
+    let turns = [row_at(trace, spot), row_at(trace, spot).map(|LongTurn(turn)| turn)];
+    let with_part = |turn: Turn| Some((turn, *[turn.running, turn.runnable(), turn.blocked()].get(spot.row as usize)?));
+    turns.into_iter().flatten().filter_map(with_part).max_by_key(|&(_, part)| (spot.span.covers(part), part.duration()))
 }
 
 /// The first `limit` of a track's messages in `span`, in the order of time.

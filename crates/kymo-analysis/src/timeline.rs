@@ -1,5 +1,10 @@
 //! What a viewport shows, in time proportional to its columns and not to the events in it.
 
+pub mod arrows;
+mod frames;
+pub mod search;
+mod usage;
+
 use std::collections::{BTreeMap, BinaryHeap};
 
 use kymo_model::system::Turn;
@@ -8,6 +13,9 @@ use kymo_store::summary::Sketch;
 use kymo_store::zones::ZonePage;
 use kymo_store::{Cell, Entry, KeySet, Lane, LongTurn, Page, Row, Selection, Table, Trace};
 use rayon::prelude::*;
+
+pub use self::frames::{FrameTimes, frame_times};
+pub use self::usage::usage;
 
 /// The rows that a [quick](Detail::Quick) answer may decode.
 const QUICK_ROWS: f64 = 600_000.0;

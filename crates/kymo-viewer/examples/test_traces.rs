@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use kymo_ingest::Ingest;
 use kymo_model::code::{Blob, BlobKind, Code, SourceLine};
+use kymo_model::event::{Collection, Event, FlowStep, Key, Scope};
 use kymo_model::rows::{Crash, FrameImage, Parameter, ParameterKey, ParameterKind};
 use kymo_model::system::*;
 use kymo_model::*;
@@ -23,6 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     write("game", game)?;
     write("faults", faults)?;
     write("system", system)?;
+    write("causes", causes)?;
     write("hostile", hostile)?;
     write("epoch", epoch)?;
     write("wide", wide)?;
@@ -172,6 +174,53 @@ fn picture_frames(ingest: &mut Ingest) {
     for (number, size, flipped) in [(0, (4, 8), false), (1, (4, 8), true), (2, (4000, 4000), false)] {
         ingest.frame_image(FrameImage { set, number, size, flipped, dxt1: dxt1.clone() });
     }
+}
+
+/// 100 ms in which `main` hands a job to `worker`, wakes it and sleeps, on a machine that then loses a core's events.
+fn causes(ingest: &mut Ingest) {
+    ingest.name_process(1, "game");
+    let [main, worker] = [(11, "main"), (12, "worker")].map(|(tid, name)| thread(ingest, tid, name));
+    let job = Key { space: 0, id: 1 };
+    for (track, name, start, end, step) in
+        [(main, "dispatch", 0, 60, FlowStep::Begin), (worker, "run job", 25, 50, FlowStep::End)]
+    {
+        zone(ingest, track, name, Span::new(start * MS, end * MS), |ingest| {
+            ingest.open_zone(track).into_iter().for_each(|zone| ingest.flow(job, step, zone, (start + 5) * MS));
+        });
+    }
+    zone(ingest, main, "present", Span::new(70 * MS, 100 * MS), |_| {});
+
+    let (site, category, key) = (site(ingest, "cache.miss"), Some(ingest.name("cache")), ingest.name("key"));
+    ingest.event(Event { track: main, time: 10 * MS, site, category, scope: Scope::Thread }, &[(key, Value::Uint(7))]);
+    let (span, reason) = (Span::new(60 * MS, 90 * MS), ingest.name("nursery full"));
+    let (pause_ns, condemned_bytes, survived_bytes) = (2_000_000, 4096, 1024);
+    ingest.collection(Collection { track: worker, span, reason, pause_ns, condemned_bytes, survived_bytes }, &[]);
+
+    let lanes = ingest.async_lanes(1, "requests");
+    for id in 0..20 {
+        let site = self::site(ingest, &format!("request {id}"));
+        ingest.span_begin(Key { space: 1, id }, lanes, id as Time * MS, site);
+    }
+    (0..20).for_each(|id| ingest.span_end(Key { space: 1, id }, (70 + id as Time) * MS, None));
+    let fiber =
+        ingest.add_track(Track { name: "script".to_owned(), kind: TrackKind::Fiber, pid: 1, ..Track::default() });
+    zone(ingest, fiber, "resume", Span::new(70 * MS, 90 * MS), |_| {});
+
+    let wait_reason = Some(ingest.name("futex"));
+    let switch = |ingest: &mut Ingest, cpu, ms: Time, from, to| {
+        ingest.switch(Switch { cpu, time: ms * MS, from, state: ThreadState::Sleeping, wait_reason, to });
+    };
+    switch(ingest, 0, 0, None, Some(11));
+    switch(ingest, 1, 0, None, Some(12));
+    switch(ingest, 1, 5, Some(12), None);
+    ingest.wakeup_by(12, 15 * MS, Some(11));
+    switch(ingest, 1, 20, None, Some(12));
+    switch(ingest, 0, 30, Some(11), None);
+    ingest.wakeup_by(11, 48 * MS, Some(12));
+    switch(ingest, 0, 50, None, Some(11));
+    switch(ingest, 1, 55, Some(12), None);
+    ingest.core_lost(1, Span::new(70 * MS, 90 * MS), 3);
+    switch(ingest, 0, 100, Some(11), None);
 }
 
 /// Markup in every place that holds text.

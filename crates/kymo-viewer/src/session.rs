@@ -20,6 +20,7 @@ pub(crate) struct Session {
     overview: LastAnswer<String, Overview>,
     #[allow(dead_code)]
     pub(crate) settings: Arc<Settings>,
+    pub(crate) unsaved_notes: api::notes::Unsaved,
     pub(crate) zones: api::zones::Kept,
     pub(crate) resources: api::resources::Kept,
     #[cfg(feature = "sql")]
@@ -38,6 +39,7 @@ impl Session {
             baseline: Mutex::default(),
             overview: LastAnswer::default(),
             settings,
+            unsaved_notes: Default::default(),
             zones: Default::default(),
             resources: Default::default(),
             #[cfg(feature = "sql")]

@@ -61,6 +61,12 @@ async fn open(State(stage): State<Arc<Stage>>, Query(upload): Query<Upload>, bod
     let mut current = lock(&stage.current);
     match &*current {
         Some((open, _)) if upload.baseline => open.set_baseline(session),
+        Some((open, _)) if open.parameter_changes.is_some() => {
+            return Err((
+                StatusCode::CONFLICT,
+                "This viewer belongs to a recording. Open the file with `kymo view`.".into(),
+            ));
+        }
         _ => *current = Some(staged(session)),
     }
     Ok(())

@@ -1,13 +1,14 @@
 //! What is under the pointer.
 
 use axum::Json;
-use kymo_analysis::{Identities, Spot, ZoneDetails, family, row_at, zone_at};
+use kymo_analysis::{Identities, Spot, ZoneDetails, family, row_at, turn_at, zone_at};
 use kymo_model::system::{Access, CoreStay, HardwareSample, LockHold, Sample};
 use kymo_model::{Catalog, FrameSetId, SiteId, Span, TrackId, ZoneStatus};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::abridged;
+use super::events::{CollectionInfo, EventInfo, StateInfo, collection_info, event_info, state_info};
 use super::stack::{StackLine, code_lines, stack_lines};
 use super::time::{ExactTime, TimeSpan};
 use crate::session::Session;
@@ -18,21 +19,30 @@ const MOST_MESSAGES: usize = 1000;
 /// Asks for the item that a cell of a picture stands for.
 #[derive(Deserialize, TS)]
 pub(super) struct ItemRequest {
-    kind: ItemKind,
+    pub(super) kind: ItemKind,
     key: u32,
     row: u32,
     span: TimeSpan,
 }
 
+impl ItemRequest {
+    pub(super) fn spot(&self) -> Spot {
+        Spot { key: self.key, row: self.row, span: self.span.into() }
+    }
+}
+
 /// The kinds of lane whose items hold more than their cells show.
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-enum ItemKind {
+pub(super) enum ItemKind {
     Zones,
     Locks,
     Stays,
     Samples,
     HardwareSamples,
+    Events,
+    Collections,
+    States,
 }
 
 #[derive(Serialize, TS)]
@@ -42,6 +52,9 @@ pub(super) enum Item {
     Lock(LockInfo),
     Stay(StayInfo),
     Sample(SampleInfo),
+    Event(EventInfo),
+    Collection(CollectionInfo),
+    State(StateInfo),
 }
 
 #[derive(Serialize, TS)]
@@ -171,6 +184,10 @@ pub(super) fn brief(text: &str) -> String {
     abridged(text, TOOLTIP_CHARS)
 }
 
+pub(super) fn brief_fields(fields: &[(String, String)]) -> Vec<(String, String)> {
+    fields.iter().map(|(key, value)| (brief(key), brief(value))).collect()
+}
+
 pub(super) fn site_info(catalog: &Catalog, id: SiteId) -> SiteInfo {
     let site = &catalog.sites[id];
     SiteInfo {
@@ -195,7 +212,7 @@ fn zone_item(catalog: &Catalog, zone: ZoneDetails) -> Item {
         label: zone.label.as_deref().map(brief),
         self_ns: zone.self_ns,
         text: zone.text.as_deref().map(brief),
-        fields: zone.fields.iter().map(|(key, value)| (brief(key), brief(value))).collect(),
+        fields: brief_fields(&zone.fields),
         stack: stack_lines(catalog, zone.stack),
         submitted: zone.submitted.map(submission),
     })
@@ -260,15 +277,18 @@ fn hardware_sample_item(catalog: &Catalog, sample: HardwareSample) -> Item {
     })
 }
 
-pub(super) fn item(session: &Session, ItemRequest { kind, key, row, span }: ItemRequest) -> Json<Option<Item>> {
-    let (trace, spot) = (&session.trace(), Spot { key, row, span: span.into() });
+pub(super) fn item(session: &Session, request: ItemRequest) -> Json<Option<Item>> {
+    let (trace, spot) = (&session.trace(), request.spot());
     let catalog = trace.catalog();
-    Json(match kind {
+    Json(match request.kind {
         ItemKind::Zones => zone_at(trace, spot).map(|zone| zone_item(catalog, zone)),
-        ItemKind::Locks => row_at(trace, spot).map(|hold| lock_item(catalog, hold, row)),
+        ItemKind::Locks => row_at(trace, spot).map(|hold| lock_item(catalog, hold, spot.row)),
         ItemKind::Stays => row_at(trace, spot).map(|stay| stay_item(catalog, stay)),
         ItemKind::Samples => row_at(trace, spot).map(|sample| sample_item(catalog, sample)),
         ItemKind::HardwareSamples => row_at(trace, spot).map(|sample| hardware_sample_item(catalog, sample)),
+        ItemKind::Events => row_at(trace, spot).map(|event| Item::Event(event_info(trace, &event))),
+        ItemKind::Collections => row_at(trace, spot).map(|it| Item::Collection(collection_info(trace, &it))),
+        ItemKind::States => turn_at(trace, spot).map(|part| Item::State(state_info(catalog, part, spot.row))),
     })
 }
 

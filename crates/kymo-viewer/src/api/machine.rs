@@ -1,19 +1,21 @@
 //! What a trace knows of the machine that it was made on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kymo_analysis::Overview;
-use kymo_model::Catalog;
 use kymo_model::system::CpuPlace;
+use kymo_model::{Catalog, Track, TrackKind};
 use serde::Serialize;
 use ts_rs::TS;
 
-/// A logical CPU that has stays.
+/// A logical CPU that has stays, or lost them.
 #[derive(Serialize, TS)]
 pub(super) struct CpuInfo {
     cpu: u32,
     /// Where it sits, in words.
     place: Option<String>,
+    /// The track that holds its lost stretches.
+    gaps: Option<u32>,
 }
 
 /// A hardware counter that has samples.
@@ -43,6 +45,11 @@ pub(super) fn topology(catalog: &Catalog) -> Topology {
     Topology { packages: distinct(1), dies: distinct(2), cores: distinct(3), cpus: catalog.cpus.len() }
 }
 
+/// The CPU whose lost stretches a track holds.
+pub(super) fn cpu_of(track: &Track) -> Option<u32> {
+    track.name.strip_prefix("CPU ").filter(|_| track.kind == TrackKind::Core)?.parse().ok()
+}
+
 /// In the order of the topology, so that the CPUs of one core are neighbours.
 pub(super) fn cpu_infos(catalog: &Catalog, overview: &Overview) -> Vec<CpuInfo> {
     let Topology { packages, dies, .. } = topology(catalog);
@@ -51,9 +58,12 @@ pub(super) fn cpu_infos(catalog: &Catalog, overview: &Overview) -> Vec<CpuInfo> 
         let telling = parts.iter().filter(|(_, _, tells)| *tells).map(|(part, number, _)| format!("{part} {number}"));
         telling.collect::<Vec<_>>().join(" · ")
     };
-    let mut cpus: Vec<_> = overview.cpus.iter().map(|it| (catalog.cpus.get(&it.cpu).map(position), it.cpu)).collect();
-    cpus.sort_unstable();
-    cpus.into_iter().map(|(position, cpu)| CpuInfo { cpu, place: position.map(describe) }).collect()
+    let gaps: BTreeMap<_, _> = catalog.tracks.iter().filter_map(|(id, track)| Some((cpu_of(track)?, id.0))).collect();
+    let numbers = overview.cpus.iter().map(|it| it.cpu).chain(gaps.keys().copied());
+    let cpus: BTreeSet<_> = numbers.map(|cpu| (catalog.cpus.get(&cpu).map(position), cpu)).collect();
+    let info =
+        |(position, cpu): (Option<_>, _)| CpuInfo { cpu, place: position.map(describe), gaps: gaps.get(&cpu).copied() };
+    cpus.into_iter().map(info).collect()
 }
 
 pub(super) fn counter_infos(catalog: &Catalog, overview: &Overview) -> Vec<CounterInfo> {

@@ -1,10 +1,15 @@
 //! The questions that the page asks. Each module holds the types of a request and its reply, and presents an answer
 //! that `kymo_analysis` computed.
 
+mod arrows;
+mod events;
+mod frames;
 mod inspect;
 mod machine;
+pub(crate) mod notes;
 mod picture;
 pub(crate) mod resources;
+mod search;
 #[cfg(feature = "sql")]
 pub(crate) mod sql;
 #[cfg(any(test, feature = "sql"))]
@@ -27,6 +32,7 @@ use axum::routing::{self, MethodRouter};
 use axum::{Json, Router};
 use serde::de::DeserializeOwned;
 
+use self::work::answer;
 use crate::session::Session;
 
 pub(crate) fn routes() -> Router<Arc<Session>> {
@@ -38,6 +44,13 @@ pub(crate) fn routes() -> Router<Arc<Session>> {
         .route("/messages", post(inspect::messages))
         .route("/image", post(inspect::image))
         .route("/place", post(inspect::place))
+        .route("/arrows/view", answer(arrows::in_view))
+        .route("/arrows/item", answer(arrows::of_item))
+        .route("/search", answer(search::search))
+        .route("/step", answer(search::step))
+        .route("/frames/times", answer(frames::times))
+        .route("/frames/near", post(frames::near))
+        .route("/notes", get(notes::list).merge(post(notes::change)))
         .nest("/zones", zones::routes())
         .nest("/resources", resources::routes());
     #[cfg(feature = "sql")]

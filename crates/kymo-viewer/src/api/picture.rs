@@ -9,16 +9,17 @@
 //! | start, end | Nanoseconds from the start of the request's span: twice the distance, plus 1 if it is negative |
 //! | count | How many items the cell merges |
 //! | value | The longest duration. For a plot it is the value instead, as a little-endian `f64` |
-//! | tag | A frame's number, or an index into the header's looks for zones, messages, locks and stays |
+//! | tag | A frame's number, a state's CPU or kind, or an index into the header's looks for whatever has a name |
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use kymo_analysis::Identities;
 use kymo_analysis::timeline::{self, Picture, Viewport};
+use kymo_model::event::{Collection, Event};
 use kymo_model::system::{CoreStay, HardwareSample, LockHold, Sample};
-use kymo_model::{Catalog, Colour, Frame, Gap, LockId, Message, Span, Time, ZoneStatus};
-use kymo_store::{Cell, Lane, Trace};
+use kymo_model::{Catalog, Colour, Frame, Gap, LockId, Message, NameId, SiteId, Span, Time, ZoneStatus};
+use kymo_store::{Cell, Lane, Trace, WithFields};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -58,7 +59,7 @@ struct LaneRequest {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-enum LaneKind {
+pub(super) enum LaneKind {
     Zones,
     Messages,
     Gaps,
@@ -68,6 +69,10 @@ enum LaneKind {
     Stays,
     Samples,
     HardwareSamples,
+    Events,
+    Collections,
+    States,
+    Usage,
 }
 
 #[derive(Default, Serialize, TS)]
@@ -89,7 +94,7 @@ struct LaneHeader {
 /// How an item is drawn.
 #[derive(Serialize, TS)]
 struct Look {
-    /// The name of a zone's site, a lock or a stay's thread, or a message's severity.
+    /// The name of a site, a lock or a stay's thread, a collection's reason, or a message's severity.
     name: String,
     label: Option<String>,
     colour: Option<u32>,
@@ -139,6 +144,10 @@ fn query(trace: &Trace, viewport: &Viewport, asked: &[LaneRequest]) -> Picture {
         LaneKind::Stays => timeline::rows::<CoreStay>(trace, viewport, keys),
         LaneKind::Samples => timeline::rows::<Sample>(trace, viewport, keys),
         LaneKind::HardwareSamples => timeline::rows::<HardwareSample>(trace, viewport, keys),
+        LaneKind::Events => timeline::rows::<WithFields<Event>>(trace, viewport, keys),
+        LaneKind::Collections => timeline::rows::<WithFields<Collection>>(trace, viewport, keys),
+        LaneKind::States => timeline::states(trace, viewport, keys),
+        LaneKind::Usage => timeline::usage(trace, viewport),
     }
 }
 
@@ -176,8 +185,9 @@ impl<'a> Encoder<'a> {
             }
             let tag = match kind {
                 LaneKind::Zones | LaneKind::Messages | LaneKind::Locks | LaneKind::Stays => self.look_index(kind, cell),
-                LaneKind::Frames => cell.tag,
-                LaneKind::Gaps | LaneKind::Plots | LaneKind::Samples | LaneKind::HardwareSamples => 0,
+                LaneKind::Events | LaneKind::Collections => self.look_index(kind, cell),
+                LaneKind::Frames | LaneKind::States => cell.tag,
+                LaneKind::Gaps | LaneKind::Plots | LaneKind::Samples | LaneKind::HardwareSamples | LaneKind::Usage => 0,
             };
             self.put(tag);
         }
@@ -208,6 +218,15 @@ impl<'a> Encoder<'a> {
                     let identities = self.identities.get_or_init(|| Identities::new(self.catalog));
                     Look { foreign: !identities.of(cell.tag).is_traced, ..named(&thread_title(identities, cell.tag)) }
                 }
+                LaneKind::Events => {
+                    let site = &self.catalog.sites[SiteId(cell.tag as u32)];
+                    Look {
+                        colour: site.colour.map(|colour| colour.0),
+                        site: Some(cell.tag as u32),
+                        ..named(&site.name)
+                    }
+                }
+                LaneKind::Collections => named(&self.catalog.names[NameId(cell.tag as u32)]),
                 LaneKind::Locks => named(self.catalog.lock_name(LockId(cell.tag as u32))),
                 _ => named(cell.severity().as_str()),
             });

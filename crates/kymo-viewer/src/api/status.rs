@@ -118,7 +118,7 @@ pub(super) fn status(session: &Session) -> Json<Status> {
     let identities = Identities::new(catalog);
     let baseline = session.baseline().map(|baseline| baseline.trace());
     let mut tracks_hash = DefaultHasher::new();
-    track_infos(catalog, &identities, &overview).hash(&mut tracks_hash);
+    track_infos(&trace, &overview).hash(&mut tracks_hash);
     let ended_well = matches!(catalog.ending, None | Some(Ending::Stopped | Ending::Exited(None | Some(0))));
     Json(Status {
         revision: [Some(&trace), baseline.as_ref()]

@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 
 use axum::Json;
-use kymo_analysis::{Identities, Overview};
-use kymo_model::{Catalog, Track, TrackId, TrackKind};
+use kymo_analysis::Overview;
+use kymo_analysis::timeline::{self, Detail, Viewport};
+use kymo_model::event::Collection;
+use kymo_model::{Span, Track, TrackId, TrackKind};
+use kymo_store::{Trace, WithFields};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::inspect::brief;
+use super::machine::cpu_of;
 use super::stack::{StackLine, stack_lines};
-use super::status::with_process;
 use super::time::ExactTime;
 use crate::session::Session;
 
@@ -23,6 +26,14 @@ pub(super) struct TrackInfo {
     detail: String,
     /// Itself and its extra lanes, if they have zones.
     zone_lanes: Vec<ZoneLane>,
+    is_async: bool,
+    pid: u64,
+    /// Its process's name, if it has one.
+    process: Option<String>,
+    /// The key of its thread's states, if scheduling tells them.
+    states: Option<u32>,
+    has_events: bool,
+    has_collections: bool,
     has_locks: bool,
     has_samples: bool,
     crashes: Vec<CrashInfo>,
@@ -44,12 +55,13 @@ struct CrashInfo {
 
 pub(super) fn tracks(session: &Session) -> Json<Vec<TrackInfo>> {
     let trace = session.trace();
-    Json(track_infos(trace.catalog(), &Identities::new(trace.catalog()), &session.overview(&trace)))
+    Json(track_infos(&trace, &session.overview(&trace)))
 }
 
 /// By process, kind and thread id, which mostly puts the main thread first; but those with zones come before those that
 /// were only sampled. An extra lane is part of its track.
-pub(super) fn track_infos(catalog: &Catalog, identities: &Identities<'_>, overview: &Overview) -> Vec<TrackInfo> {
+pub(super) fn track_infos(trace: &Trace, overview: &Overview) -> Vec<TrackInfo> {
+    let (catalog, collectors) = (trace.catalog(), collectors(trace, overview));
     let place_of = |id: TrackId| {
         let owner = catalog.tracks[id].lane_of.unwrap_or(id);
         let Track { pid, kind, tid, .. } = catalog.tracks[owner];
@@ -57,17 +69,27 @@ pub(super) fn track_infos(catalog: &Catalog, identities: &Identities<'_>, overvi
         (pid, has_no_zones, rank(kind), tid, owner)
     };
     let mut infos = BTreeMap::new();
-    for summary in &overview.tracks {
+    for summary in overview.tracks.iter().filter(|it| it.zones > 0 || cpu_of(&catalog.tracks[it.id]).is_none()) {
         let info = infos.entry(place_of(summary.id)).or_insert_with_key(|&(pid, .., id)| TrackInfo {
             id: id.0,
             name: catalog.tracks[id].name.clone(),
-            detail: with_process(identities, pid, &describe(&catalog.tracks[id])),
+            detail: describe(&catalog.tracks[id]),
             zone_lanes: Vec::new(),
+            is_async: catalog.tracks[id].kind == TrackKind::Async,
+            pid,
+            process: catalog.processes.get(&pid).map(|name| brief(name)),
+            states: None,
+            has_events: false,
+            has_collections: false,
             has_locks: false,
             has_samples: false,
             crashes: Vec::new(),
         });
         info.zone_lanes.extend((summary.depth > 0).then_some(ZoneLane { track: summary.id.0, depth: summary.depth }));
+        info.states =
+            info.states.or(catalog.tracks[summary.id].tid.filter(|_| summary.has_states).map(|tid| tid as u32));
+        info.has_events |= summary.events > 0;
+        info.has_collections |= collectors.contains(&summary.id.0);
         info.has_locks |= summary.lock_holds > 0 || summary.lock_waits > 0;
         info.has_samples |= summary.samples > 0;
     }
@@ -78,6 +100,13 @@ pub(super) fn track_infos(catalog: &Catalog, identities: &Identities<'_>, overvi
         });
     }
     infos.into_values().collect()
+}
+
+/// The tracks that reported collections.
+fn collectors(trace: &Trace, overview: &Overview) -> Vec<u32> {
+    let everything = Viewport { span: Span::ALL, columns: 1, detail: Detail::Quick };
+    let ids: Vec<_> = overview.tracks.iter().map(|track| track.id).take_while(|_| overview.collections > 0).collect();
+    timeline::rows::<WithFields<Collection>>(trace, &everything, &ids).lanes.iter().map(|lane| lane.key).collect()
 }
 
 /// The few tracks that concern a whole process come first, where many threads cannot push them out of sight.

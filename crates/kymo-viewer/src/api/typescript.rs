@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::{inspect, picture, sql_types, stack, status, time, tracks};
+use super::{arrows, frames, inspect, notes, picture, search, sql_types, stack, status, time, tracks};
 
 const UPDATE: &str = "KYMO_UPDATE_TYPES=1 cargo test -p kymo-viewer --lib";
 
@@ -73,6 +73,16 @@ fn the_apps_types_are_up_to_date() {
     types.add::<inspect::ImageRequest>();
     types.add::<inspect::PlaceRequest>();
     types.add::<inspect::ZonePlace>();
+    types.add::<arrows::ArrowsRequest>();
+    types.add::<arrows::ArrowInfo>();
+    types.add::<search::SearchRequest>();
+    types.add::<search::SearchReply>();
+    types.add::<search::StepRequest>();
+    types.add::<frames::FrameTimesRequest>();
+    types.add::<frames::FrameTimes>();
+    types.add::<frames::NearFrameRequest>();
+    types.add::<notes::UserNotes>();
+    types.add::<notes::NoteChange>();
     types.add::<sql_types::SqlReference>();
     types.add::<sql_types::SqlRequest>();
     types.add::<sql_types::SqlReply>();

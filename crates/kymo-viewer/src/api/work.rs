@@ -54,7 +54,6 @@ impl Work {
 
     /// Says that `share` of the work is done, from 0 to 1. A few times a second, `so_far` is called and the page is
     /// sent what it gives. Fails like [`Work::check`].
-    #[allow(dead_code)]
     pub(crate) fn report<Reply: Serialize>(
         &self,
         share: f64,
@@ -74,7 +73,6 @@ impl Work {
 /// Cuts `span` into consecutive slices that share no nanosecond, each with about a million of a table's rows, and
 /// gives with each the share that is done after it. A row that straddles a cut overlaps both slices, so count it in
 /// the one that it starts in.
-#[allow(dead_code)]
 pub(crate) fn slices(trace: &Trace, table: Table, span: Span) -> Vec<(Span, f64)> {
     let entries = trace.walk(trace.roots(table), &Selection::during(span), |node| node.rows() <= SLICE_ROWS);
     let mut ends: Vec<_> = entries.map(|entry| (entry.span().end, entry.rows())).collect();

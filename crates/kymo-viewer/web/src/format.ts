@@ -82,3 +82,7 @@ export function formatLocation({ file, line }: { file: string; line: number }): 
 export function formatBriefLocation(location: { file: string; line: number }): string {
   return formatLocation(location).replace(/^.*[\\/]/s, "");
 }
+
+export function capitalised(words: string): string {
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}

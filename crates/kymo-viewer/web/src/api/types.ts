@@ -1,11 +1,34 @@
 // Generated from the server's types by `KYMO_UPDATE_TYPES=1 cargo test -p kymo-viewer --lib`.
 
+export type Among = { "text": string } | { "lane": { track: number, depth: number, } };
+
 export type AnomalyInfo = { kind: string, detail: string, count: number, firstTime: ExactTime | null, firstTrack: string | null, };
+
+/**
+ * A time on one lane.
+ */
+export type ArrowEnd = { kind: LaneKind, key: number, row: number, time: ExactTime,
+/**
+ * The id of the zone there.
+ */
+zone: string | null, };
+
+export type ArrowInfo = { kind: ArrowKind, from: ArrowEnd, to: ArrowEnd, };
+
+export type ArrowKind = "flow" | "wakeup" | "submission" | "lock";
+
+export type ArrowsRequest = { span: TimeSpan,
+/**
+ * The tracks, and the threads with states, that are on screen.
+ */
+tracks: Array<number>, threads: Array<number>, };
 
 /**
  * What some track or thread did to an item, and when.
  */
 export type Cause = { by: string | null, time: ExactTime, };
+
+export type CollectionInfo = { span: TimeSpan, reason: string, pauseNs: number, condemnedBytes: number, survivedBytes: number, fields: Array<[string, string]>, };
 
 /**
  * A hardware counter that has samples.
@@ -18,36 +41,68 @@ export type CounterInfo = { id: number, name: string, };
 export type Counts = { gpuZones: number, messages: number, events: number, samples: number, lockHolds: number, lockWaits: number, allocations: number, flows: number, collections: number, parameters: number, };
 
 /**
- * A logical CPU that has stays.
+ * A logical CPU that has stays, or lost them.
  */
 export type CpuInfo = { cpu: number,
 /**
  * Where it sits, in words.
  */
-place: string | null, };
+place: string | null,
+/**
+ * The track that holds its lost stretches.
+ */
+gaps: number | null, };
 
 export type CrashInfo = { time: ExactTime, reason: string, stack: Array<StackLine>, };
 
 export type Detail = "quick" | "full";
+
+export type EventInfo = { span: TimeSpan, site: SiteInfo, category: string | null, scope: string, fields: Array<[string, string]>, };
 
 /**
  * Nanoseconds from the trace's origin, in decimal.
  */
 export type ExactTime = string;
 
+export type FoundKind = "zone" | "event" | "message";
+
+export type FramePlace = { number: number, span: TimeSpan, };
+
 export type FrameSetInfo = { id: number, name: string, frames: number, longestNs: number, images: number, };
+
+export type FrameTimes = { count: number, meanNs: number,
+/**
+ * At 50, 90, 99 and 99.9%.
+ */
+percentilesNs: [number, number, number, number], late: number,
+/**
+ * The worst first.
+ */
+slowest: Array<FramePlace>, };
+
+export type FrameTimesRequest = { set: number,
+/**
+ * Null for the whole trace.
+ */
+span: TimeSpan | null, budgetNs: number, };
+
+export type HitInfo = { kind: FoundKind, track: number, depth: number, span: TimeSpan,
+/**
+ * A zone's id.
+ */
+id: string | null, };
 
 /**
  * Its reply is the width as a little-endian `u32` and then RGBA pixels, or nothing if the frame has no picture.
  */
 export type ImageRequest = { set: number, frame: number, };
 
-export type Item = { "kind": "zone" } & ZoneInfo | { "kind": "lock" } & LockInfo | { "kind": "stay" } & StayInfo | { "kind": "sample" } & SampleInfo;
+export type Item = { "kind": "zone" } & ZoneInfo | { "kind": "lock" } & LockInfo | { "kind": "stay" } & StayInfo | { "kind": "sample" } & SampleInfo | { "kind": "event" } & EventInfo | { "kind": "collection" } & CollectionInfo | { "kind": "state" } & StateInfo;
 
 /**
  * The kinds of lane whose items hold more than their cells show.
  */
-export type ItemKind = "zones" | "locks" | "stays" | "samples" | "hardwareSamples";
+export type ItemKind = "zones" | "locks" | "stays" | "samples" | "hardwareSamples" | "events" | "collections" | "states";
 
 /**
  * Asks for the item that a cell of a picture stands for.
@@ -56,7 +111,7 @@ export type ItemRequest = { kind: ItemKind, key: number, row: number, span: Time
 
 export type LaneHeader = { kind: LaneKind, key: number, row: number, cells: number, };
 
-export type LaneKind = "zones" | "messages" | "gaps" | "frames" | "plots" | "locks" | "stays" | "samples" | "hardwareSamples";
+export type LaneKind = "zones" | "messages" | "gaps" | "frames" | "plots" | "locks" | "stays" | "samples" | "hardwareSamples" | "events" | "collections" | "states" | "usage";
 
 /**
  * Asks for some of the lanes of one track, frame set, plot, CPU or counter.
@@ -78,7 +133,7 @@ hold: TimeSpan | null, released: boolean, blocker: string | null, mark: SiteInfo
  */
 export type Look = {
 /**
- * The name of a zone's site, a lock or a stay's thread, or a message's severity.
+ * The name of a site, a lock or a stay's thread, a collection's reason, or a message's severity.
  */
 name: string, label: string | null, colour: number | null, state: ZoneState,
 /**
@@ -93,6 +148,16 @@ site: number | null, };
 export type MessageInfo = { time: ExactTime, severity: string, text: string, stack: Array<StackLine>, };
 
 export type MessagesRequest = { track: number, span: TimeSpan, limit: number, };
+
+/**
+ * Asks for the first frame that ends after a time, or backwards for the last that starts before it.
+ */
+export type NearFrameRequest = { set: number, time: ExactTime, backwards: boolean, };
+
+/**
+ * One change at a time, so that two pages do not undo each other's.
+ */
+export type NoteChange = { "put": UserNote } | { "remove": number };
 
 export type PictureHeader = {
 /**
@@ -118,6 +183,22 @@ export type SampleInfo = { span: TimeSpan,
  * What took it.
  */
 trigger: string, stack: Array<StackLine>, };
+
+export type SearchReply = { count: number,
+/**
+ * In order. Empty if there are too many to list.
+ */
+hits: Array<HitInfo>,
+/**
+ * What was searched, and for each of its equal columns "1" if a hit starts there, or else "0".
+ */
+span: TimeSpan, columns: string, };
+
+export type SearchRequest = { text: string,
+/**
+ * Null for the whole trace.
+ */
+span: TimeSpan | null, };
 
 export type SiteInfo = { id: number, name: string, function: string, file: string, line: number, };
 
@@ -181,6 +262,19 @@ address: string, };
 
 export type State = "live" | "complete" | "cut";
 
+/**
+ * One part of a thread's turn: blocked, then runnable, then running.
+ */
+export type StateInfo = { span: TimeSpan,
+/**
+ * 0 is running, 1 runnable and 2 blocked.
+ */
+row: number, thread: string,
+/**
+ * The state that it left its last core in.
+ */
+leftAs: string, waitReason: string | null, wokenBy: string | null, preemptedBy: string | null, runnableNs: number, cpu: number | null, migrated: boolean, };
+
 export type Status = {
 /**
  * Changes whenever any answer may have.
@@ -213,6 +307,10 @@ hasSql: boolean, };
 
 export type StayInfo = { span: TimeSpan, thread: string | null, tid: number, process: string | null, pid: number | null, endState: string, waitReason: string | null, woken: Cause | null, };
 
+export type StepOrigin = { "time": ExactTime } | { "hit": HitInfo };
+
+export type StepRequest = { among: Among, from: StepOrigin, backwards: boolean, };
+
 /**
  * A stretch of time that includes both of its ends.
  */
@@ -231,9 +329,25 @@ detail: string,
 /**
  * Itself and its extra lanes, if they have zones.
  */
-zoneLanes: Array<ZoneLane>, hasLocks: boolean, hasSamples: boolean, crashes: Array<CrashInfo>, };
+zoneLanes: Array<ZoneLane>, isAsync: boolean, pid: number,
+/**
+ * Its process's name, if it has one.
+ */
+process: string | null,
+/**
+ * The key of its thread's states, if scheduling tells them.
+ */
+states: number | null, hasEvents: boolean, hasCollections: boolean, hasLocks: boolean, hasSamples: boolean, crashes: Array<CrashInfo>, };
 
 export type Unit = "number" | "bytes" | "percent" | "watts";
+
+export type UserNote = { id: number, span: TimeSpan, text: string, };
+
+export type UserNotes = { list: Array<UserNote>,
+/**
+ * Why they last only as long as this server; null if they are saved.
+ */
+unsaved: string | null, };
 
 export type ZoneInfo = {
 /**

@@ -1,6 +1,8 @@
 // The canvas takes its colours from the style sheet, so that each is defined once.
 
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
+import { registerCommands } from "../state/commands";
+import { choiceOption } from "../state/options";
 
 const COLOURS = [
   "surface",
@@ -17,18 +19,38 @@ const COLOURS = [
   "wait",
   "waitText",
   "zoneText",
+  "running",
+  "found",
 ] as const;
 
 export type Theme = Record<(typeof COLOURS)[number], string> & { palette: string[]; font: string };
 
 const darkQuery = matchMedia("(prefers-color-scheme: dark)");
-const dark = signal(darkQuery.matches);
+const system = signal<"light" | "dark">(darkQuery.matches ? "dark" : "light");
 darkQuery.addEventListener("change", () => {
-  dark.value = darkQuery.matches;
+  system.value = darkQuery.matches ? "dark" : "light";
 });
 
+const chosen = choiceOption("theme", ["system", "light", "dark"]);
+/** The theme that the page has been given, and whose colours can therefore be read. */
+const applied = signal<string>();
+
+export function applyTheme(): void {
+  effect(() => {
+    document.documentElement.dataset.theme = chosen.value === "system" ? system.value : chosen.value;
+    applied.value = document.documentElement.dataset.theme;
+  });
+}
+
+export function toggleTheme(): void {
+  const other = applied.value === "dark" ? "light" : "dark";
+  chosen.value = other === system.value ? "system" : other;
+}
+
+registerCommands({ title: "Switch between light and dark", run: toggleTheme });
+
 export const theme = computed(() => {
-  dark.value;
+  applied.value;
   const style = getComputedStyle(document.documentElement);
   const read = (name: string) => style.getPropertyValue(`--${name.replace(/[A-Z]/, "-$&").toLowerCase()}`).trim();
   const colours = Object.fromEntries(COLOURS.map((name) => [name, read(name)]));

@@ -3,6 +3,8 @@
 import { useSignal } from "@preact/signals";
 import { useState } from "preact/hooks";
 import type { Status } from "../api/types";
+import { FRAMES } from "../frames/Frames";
+import { NOTES } from "../notes/Notes";
 import { Empty } from "../parts/Empty";
 import { IconButton } from "../parts/Icon";
 import * as resources from "../resources/panels";
@@ -17,7 +19,7 @@ import type { Details, Panel } from "./panel";
 import "./dock.css";
 
 const SQL: Panel = { id: "sql", title: "SQL", Body: Sql };
-const PANELS = [...zones.PANELS, ...resources.PANELS, SQL];
+const PANELS = [...zones.PANELS, FRAMES, ...resources.PANELS, NOTES, SQL];
 const DETAILS: Details = { ...zones.DETAILS, ...resources.DETAILS };
 
 function toggle(size: "closed" | "full"): void {

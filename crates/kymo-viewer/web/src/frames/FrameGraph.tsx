@@ -1,24 +1,28 @@
 // Every frame of the trace as a bar, on the trace's time: it is also the map of where the timeline is.
 
 import { computed, signal } from "@preact/signals";
+import { useAnswer } from "../api/answer";
 import { latestOnly } from "../api/latest";
+import type { FrameTimes } from "../api/types";
 import type { Brush } from "../canvas/brush";
 import { Canvas } from "../canvas/Canvas";
 import { counted, formatDuration } from "../format";
 import { loadPictures } from "../pictures/loader";
 import { cellNear, forEachShown, project } from "../pictures/projection";
 import { wishFor } from "../pictures/window";
+import { drawHitTicks, found } from "../search/hits";
 import { drag, pointIn } from "../shell/drag";
 import { NO_SIZE } from "../shell/size";
 import { tip } from "../shell/Tooltip";
-import { show } from "../state/focus";
 import { budgetNs, chosenFrameSet, frameSet, targetFps } from "../state/frames";
-import { goTo, selection, view } from "../state/navigation";
+import { goTo, view } from "../state/navigation";
 import { status, traceSpan } from "../state/trace";
 import { spanBetween } from "../time/span";
 import { fitted, placeOf, timeAt } from "../time/view";
 import { lanesOf } from "../timeline/row";
 import { frameColour, frameTip, graphCeiling, slowestFrame } from "./frame";
+import { playerTime } from "./Player";
+import { goToWorst, selectFrame, timesRequest } from "./steps";
 import "./frames.css";
 
 const COMMON_FPS = [30, 60, 90, 120, 144, 240];
@@ -69,6 +73,9 @@ function draw(brush: Brush): void {
     for (let x = 0; x < brush.width; x += 7) brush.box(x, x + 4, y, 1, brush.theme.text, 0.45);
   }
   drawViewMarker(brush);
+  drawHitTicks(brush, found.value, whole.value, 4);
+  const playing = playerTime.value;
+  if (playing !== undefined) brush.rule(placeOf(whole.value, playing) * brush.width, 0, brush.height, brush.theme.text);
 }
 
 function barAt(x: number) {
@@ -88,8 +95,7 @@ function press(event: PointerEvent & { currentTarget: HTMLElement }): void {
       if (!bar) return;
       enqueue(async () => {
         const span = await slowestFrame(bar.set.id, bar.picture, bar.cell);
-        show({ kind: "frame", key: bar.set.id, row: 0, id: String(bar.cell.tag), span });
-        selection.value = span;
+        selectFrame({ kind: "frame", key: bar.set.id, row: 0, id: String(bar.cell.tag), span });
       });
     },
   });
@@ -106,6 +112,13 @@ function hover(x?: number): void {
     const found = hovered && (await frameTip(hovered.set, hovered.picture, hovered.cell, budgetNs.value));
     if (hovered) tip.value = found;
   });
+}
+
+function Percentiles({ set }: { set: number }) {
+  const [median, , p99] = useAnswer<FrameTimes>("frames/times", timesRequest(set, null)).value?.percentilesNs ?? [];
+  const text =
+    median !== undefined && p99 !== undefined && `median ${formatDuration(median)} · p99 ${formatDuration(p99)}`;
+  return <span class="muted">{text || "\u00a0"}</span>;
 }
 
 export function FrameGraph() {
@@ -140,7 +153,16 @@ export function FrameGraph() {
             <option key={fps} value={fps}>{`${formatDuration(1e9 / fps)} budget · ${fps} fps`}</option>
           ))}
         </select>
-        <span class="muted">{`${counted(set.frames, "frame")} · worst ${formatDuration(set.longestNs)}`}</span>
+        <Percentiles set={set.id} />
+        <span class="muted">
+          {`${counted(set.frames, "frame")} · `}
+          <button
+            type="button"
+            class="link"
+            title="Go to the worst frame (H)"
+            onClick={() => goToWorst(false)}
+          >{`worst ${formatDuration(set.longestNs)}`}</button>
+        </span>
       </div>
       <div class="canvas-box">
         <Canvas

@@ -8,7 +8,7 @@ import { printSpan, type Span } from "../time/span";
 import { lanesOf } from "../timeline/row";
 
 /** Frames that wait for the display jitter around their budget, and are not late for that. */
-const TOLERANCE = 1.05;
+export const TOLERANCE = 1.05;
 const SEARCH_COLUMNS = 1024;
 
 export function frameColour(ns: number, budgetNs: number): "bar" | "warning" | "danger" {

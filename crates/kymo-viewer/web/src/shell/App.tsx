@@ -1,9 +1,12 @@
 import { failure } from "../api/latest";
 import { Dock } from "../dock/Dock";
 import { FrameGraph } from "../frames/FrameGraph";
-import { status } from "../state/trace";
+import { status, vacant } from "../state/trace";
 import { Timeline } from "../timeline/Timeline";
 import { Header } from "./Header";
+import { Keys, keysAreShown } from "./Keys";
+import { FileDrop, Welcome } from "./Open";
+import { Palette, paletteIsOpen } from "./Palette";
 import { Tooltip } from "./Tooltip";
 
 export function App() {
@@ -18,6 +21,10 @@ export function App() {
           <Tooltip />
         </>
       )}
+      {vacant.value && !status.value && <Welcome />}
+      {paletteIsOpen.value && <Palette />}
+      {keysAreShown.value && <Keys />}
+      <FileDrop />
       {failure.value && (
         <div class="failure" role="alert">
           {failure.value}

@@ -15,6 +15,8 @@ export function pointIn(element: Element, event: MouseEvent): Point {
 interface Handlers {
   move(to: Point, previous: Point): void;
   click?(at: Point): void;
+  /** The press is over: released, or else cancelled. */
+  end?(isReleased: boolean): void;
 }
 
 /** Follows a press on `element` until it is released, wherever the pointer goes. */
@@ -36,6 +38,10 @@ export function drag(element: HTMLElement, press: PointerEvent, handlers: Handle
   listen("pointerup", () => {
     listening.abort();
     if (!moved) handlers.click?.(previous);
+    handlers.end?.(true);
   });
-  listen("pointercancel", () => listening.abort());
+  listen("pointercancel", () => {
+    listening.abort();
+    handlers.end?.(false);
+  });
 }

@@ -17,3 +17,9 @@ export const commands = signal<readonly Command[]>([]);
 export function registerCommands(...added: Command[]): void {
   commands.value = [...commands.peek(), ...added];
 }
+
+/** Such as "F", "Shift Q" or "Esc". */
+export function nameOfKey(key: string): string {
+  if (key.length > 1) return key.replace("Escape", "Esc");
+  return /[A-Z]/.test(key) ? `Shift ${key}` : key.toUpperCase();
+}

@@ -4,9 +4,11 @@ import { batch, computed, signal } from "@preact/signals";
 import { api } from "../api/client";
 import { latestOnly } from "../api/latest";
 import { parseSpan, printSpan, type Span } from "../time/span";
-import type { Picked } from "./item";
-import { lookAt, selection } from "./navigation";
+import { registerCommands } from "./commands";
+import { laneOf, type Picked } from "./item";
+import { goTo, lookAt, nudgeTo, selection, sought, toggleFollowing } from "./navigation";
 import { openPanel } from "./panel";
+import { live, traceSpan } from "./trace";
 
 /** The selected range as a request has it: null for the whole trace. */
 export const range = computed(() => (selection.value ? printSpan(selection.value) : null));
@@ -16,12 +18,49 @@ export const picked = signal<Picked>();
 
 /** Picks an item and brings it into view. The selected range stays, so a list that follows it holds still. */
 export function show(item: Picked): void {
-  const isOnTrack = !["frame", "stay", "state", "hardwareSample"].includes(item.kind);
+  showBy(lookAt, item);
+}
+
+/** The same, but the zoom is kept if the item can be made out at it: for a step from one item to the next. */
+export function showNearby(item: Picked): void {
+  showBy(nudgeTo, item);
+}
+
+function showBy(go: (span: Span) => void, item: Picked): void {
   batch(() => {
     picked.value = item;
-    lookAt(item.span, isOnTrack ? item.key : undefined, item.kind === "zone" ? item.row : 0);
+    go(item.span);
+    sought.value = laneOf(item);
   });
 }
+
+/** Shows the selection, or else the picked item, or else the whole trace. */
+export function fit(): void {
+  if (selection.value || !picked.value) goTo(selection.value ?? traceSpan.value);
+  else show(picked.value);
+}
+
+registerCommands(
+  { title: "Fit the selection, the picked item or the trace", key: "f", run: fit },
+  { title: "Show the whole trace", key: "F", run: () => goTo(traceSpan.value) },
+  {
+    title: "Select the picked item's range",
+    key: "r",
+    when: () => Boolean(picked.value),
+    run() {
+      selection.value = picked.value?.span;
+    },
+  },
+  {
+    title: "Clear the selection and the picked item",
+    key: "Escape",
+    run: () =>
+      batch(() => {
+        [selection.value, picked.value] = [undefined, undefined];
+      }),
+  },
+  { title: "Follow the recording, or stop following", key: "End", when: () => live.value, run: toggleFollowing },
+);
 
 const enqueue = latestOnly();
 

@@ -3,8 +3,9 @@
 import { batch, computed, effect, signal } from "@preact/signals";
 import { advance, viewBehind } from "../time/follow";
 import type { Span } from "../time/span";
-import { confined, fitted, shifted, type View, zoomed } from "../time/view";
+import { confined, fitted, placeOf, shifted, type View, zoomed } from "../time/view";
 import { everyFrame } from "./animation";
+import type { LanePlace } from "./item";
 import { live, traceSpan } from "./trace";
 
 /** A shorter view would scroll past faster than it can be read, or fetched. */
@@ -13,14 +14,17 @@ const DEFAULT_FOLLOWED_NS = 2e9;
 /** The share of a span's length that is shown on each side of it when going there. */
 const CONTEXT = 0.1;
 
+/** The least share of the view that can be made out. */
+const LEAST_SEEN = 0.004;
+
 /** How much is shown on each side of an instant when going there. */
 const AROUND_NS = 500_000n;
 
 /** The view that the user chose. With none, a live trace is followed and a finished one is shown whole. */
 export const chosenView = signal<View>();
 export const selection = signal<Span>();
-/** The zones that the timeline was last asked to scroll to. */
-export const sought = signal<{ track: number; depth: number }>();
+/** The lane that the timeline was last asked to scroll to. */
+export const sought = signal<LanePlace>();
 
 const playhead = signal(0n);
 const followedDuration = signal(DEFAULT_FOLLOWED_NS);
@@ -57,8 +61,16 @@ export function goTo(span: Span, margin = CONTEXT): void {
 export function lookAt(span: Span, track?: number, depth = 0): void {
   batch(() => {
     goTo(span.start < span.end ? span : { start: span.start - AROUND_NS, end: span.end + AROUND_NS });
-    sought.value = track === undefined ? undefined : { track, depth };
+    sought.value = track === undefined ? undefined : { kind: "zones", key: track, row: depth };
   });
+}
+
+/** Brings a span into view, and keeps the zoom if the span can be made out at it. */
+export function nudgeTo(span: Span): void {
+  const [from, to] = [placeOf(view.value, span.start), placeOf(view.value, span.end)];
+  const isInstant = span.start === span.end;
+  if (to - from > 1 || (to - from < LEAST_SEEN && !isInstant)) lookAt(span);
+  else pan(from < 0 || to > 1 ? (from + to - 1) / 2 : 0);
 }
 
 /** Goes to a span or an instant, and selects it. */
@@ -67,11 +79,6 @@ export function reveal(span: Span, track?: number, depth = 0): void {
     lookAt(span, track, depth);
     selection.value = span;
   });
-}
-
-/** Shows the selection, or else the whole trace. */
-export function fit(): void {
-  goTo(selection.value ?? traceSpan.value);
 }
 
 export function toggleFollowing(): void {

@@ -4,6 +4,7 @@ import { batch, computed, signal } from "@preact/signals";
 import { api } from "../api/client";
 import { latestOnly } from "../api/latest";
 import type { CrashInfo, Status, TrackInfo } from "../api/types";
+import { capitalised } from "../format";
 import { parseSpan, type Span } from "../time/span";
 
 const LIVE_POLL_MS = 100;
@@ -52,5 +53,5 @@ export function timeOfCrash(crash: CrashInfo): bigint {
 export function endingOf({ state, ending }: Status): string {
   if (state === "live") return "Recording";
   const words = ending ?? (state === "cut" ? "the file ends before its recording did" : "complete");
-  return words.charAt(0).toUpperCase() + words.slice(1);
+  return capitalised(words);
 }

@@ -1,4 +1,4 @@
-import { batch, effect } from "@preact/signals";
+import { batch, computed, effect } from "@preact/signals";
 import { picked } from "./focus";
 import { parseFragment, printFragment } from "./fragment";
 import { chosenFrameSet, DEFAULT_FPS, targetFps } from "./frames";
@@ -8,9 +8,30 @@ import { chosenPanel } from "./panel";
 
 /** Browsers refuse a page that rewrites its address at every frame. */
 const REST_MS = 200;
+/** Moves of the view that follow one another this closely are one step for Back. */
+const GESTURE_MS = 1000;
 
-function readUrl(url: string): void {
-  const place = parseFragment(new URL(url).hash.slice(1));
+const subject = computed(() => ({ selection: selection.value, panel: chosenPanel.value, item: picked.value }));
+
+const fragment = computed(() =>
+  printFragment({
+    ...subject.value,
+    view: chosenView.value,
+    frameSet: chosenFrameSet.value,
+    fps: targetFps.value === DEFAULT_FPS ? undefined : targetFps.value,
+    options: options.value,
+  }),
+);
+
+/** What the current entry of the history stands for, and when it was last written. */
+let entry = { fragment: "", subject: "", writtenAt: Number.NEGATIVE_INFINITY };
+
+function noteEntry(writtenAt: number): void {
+  entry = { fragment: fragment.value, subject: printFragment(subject.value), writtenAt };
+}
+
+function readUrl(): void {
+  const place = parseFragment(location.hash.slice(1));
   batch(() => {
     chosenView.value = place.view;
     selection.value = place.selection;
@@ -20,23 +41,23 @@ function readUrl(url: string): void {
     picked.value = place.item;
     options.value = place.options ?? {};
   });
+  noteEntry(Number.NEGATIVE_INFINITY);
+}
+
+function writeUrl(): void {
+  if (fragment.value === entry.fragment) return;
+  const continues = performance.now() - entry.writtenAt < GESTURE_MS && printFragment(subject.value) === entry.subject;
+  history[continues ? "replaceState" : "pushState"](null, "", fragment.value ? `#${fragment.value}` : ".");
+  noteEntry(performance.now());
 }
 
 /** Keeps the URL and the page's state equal, in both directions. */
 export function mirrorUrl(): void {
-  readUrl(location.href);
-  addEventListener("hashchange", (event) => readUrl(event.newURL));
+  readUrl();
+  addEventListener("popstate", readUrl);
   effect(() => {
-    const fragment = printFragment({
-      view: chosenView.value,
-      selection: selection.value,
-      frameSet: chosenFrameSet.value,
-      fps: targetFps.value === DEFAULT_FPS ? undefined : targetFps.value,
-      panel: chosenPanel.value,
-      item: picked.value,
-      options: options.value,
-    });
-    const timer = setTimeout(() => history.replaceState(null, "", fragment ? `#${fragment}` : "."), REST_MS);
+    fragment.value;
+    const timer = setTimeout(writeUrl, REST_MS);
     return () => clearTimeout(timer);
   });
 }

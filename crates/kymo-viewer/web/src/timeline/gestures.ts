@@ -13,7 +13,7 @@ const WHEEL_DOUBLING_PX = 220;
 const PINCH_DOUBLING_PX = 70;
 const WHEEL_LINE_PX = 32;
 
-const enqueue = latestOnly();
+const [enqueue, enqueueClick] = [latestOnly(), latestOnly()];
 
 type On<Kind extends Event> = Kind & { currentTarget: HTMLElement };
 
@@ -59,7 +59,7 @@ export const gestures = {
       },
       click(at) {
         const inspect = inspector(at);
-        enqueue(async () => {
+        enqueueClick(async () => {
           picked.value = (await inspect())?.pick;
           if (picked.value?.kind === "frame") selection.value = picked.value.span;
           else if (!picked.value) selection.value = undefined;

@@ -3,13 +3,18 @@ import { latestOnly } from "../api/latest";
 import type { Point } from "../shell/drag";
 import { tip } from "../shell/Tooltip";
 import type { Finding } from "./row";
-import { body, head, projectionsOf } from "./scene";
+import { body, head, projectionsOf, size } from "./scene";
 
 /** Where the pointer is on the timeline's canvas, unless it is dragging. */
 export const pointer = signal<Point>();
 
-/** The item under the pointer, and the key of its row. */
-export const hovered = signal<Finding["item"] & { rowKey: string }>();
+/** Where in the view the pointer is, or else its middle. */
+export function pointerPlace(): number {
+  return pointer.value ? pointer.value.x / size.value.width : 0.5;
+}
+
+/** What is under the pointer, and the key of its row. */
+export const hovered = signal<Finding & { rowKey: string }>();
 
 /** Finds what is at a point of the canvas. The signals that decide it are read at once, and the server is asked later. */
 export function inspector({ x, y }: Point): () => Promise<(Finding & { rowKey: string }) | undefined> {
@@ -24,7 +29,7 @@ export function inspector({ x, y }: Point): () => Promise<(Finding & { rowKey: s
 function show(finding?: Finding & { rowKey: string }): void {
   batch(() => {
     tip.value = finding?.tip;
-    hovered.value = finding?.item && { ...finding.item, rowKey: finding.rowKey };
+    hovered.value = finding;
   });
 }
 

@@ -1,7 +1,7 @@
+import { isTaken } from "../shell/Keys";
 import { everyFrame } from "../state/animation";
-import { fit, pan, selection, zoom } from "../state/navigation";
-import { pointer } from "./hover";
-import { size } from "./scene";
+import { pan, zoom } from "../state/navigation";
+import { pointerPlace } from "./hover";
 
 const DOUBLINGS_PER_SECOND = 5;
 const VIEWS_PER_SECOND = 1;
@@ -9,7 +9,7 @@ const VIEWS_PER_SECOND = 1;
 const STEP_SECONDS = 0.05;
 
 function zoomBy(doublings: number): void {
-  zoom(2 ** doublings, pointer.value ? pointer.value.x / size.value.width : 0.5);
+  zoom(2 ** doublings, pointerPlace());
 }
 
 /** By position, so that the four stay together on any keyboard layout. */
@@ -20,17 +20,10 @@ const MOTIONS: Record<string, (seconds: number) => void> = {
   KeyD: (seconds) => pan(VIEWS_PER_SECOND * seconds),
 };
 
-const COMMANDS: Record<string, () => void> = {
-  f: fit,
-  escape: () => {
-    selection.value = undefined;
-  },
-};
-
-function isTyping(event: KeyboardEvent): boolean {
-  // An event from within a shadow root has only its host as its target.
-  const [target] = event.composedPath();
-  return target instanceof HTMLInputElement || (target instanceof HTMLElement && target.isContentEditable);
+/** While the timeline has the focus. Up and down scroll it by themselves. */
+export function panByArrowKey(event: KeyboardEvent): void {
+  const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (direction && !event.altKey && !event.metaKey && !isTaken(event)) pan(2 * direction * STEP_SECONDS);
 }
 
 /** Moves the view by keyboard, until the returned function is called. */
@@ -41,9 +34,9 @@ export function listenToKeys(): () => void {
     held.delete(code);
   };
   const press = (event: KeyboardEvent) => {
-    if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isTaken(event) || event.ctrlKey || event.metaKey || event.altKey) return;
     const motion = MOTIONS[event.code];
-    if (!motion) return COMMANDS[event.key.toLowerCase()]?.();
+    if (!motion) return;
     event.preventDefault();
     if (held.has(event.code)) return;
     motion(STEP_SECONDS);

@@ -30,13 +30,3 @@ export function anchoredScroll(before: readonly Row[], after: readonly Row[], sc
   const index = after.findIndex((row) => row.key === topmost?.row.key);
   return topmost && index >= 0 && scroll > 0 ? heightOf(after.slice(0, index)) + topmost.band.top : scroll;
 }
-
-/** How far below the top of `rows` a track's zones of some depth are. */
-export function offsetOf(rows: readonly Row[], track: number, depth: number): number | undefined {
-  let top = 0;
-  for (const row of rows) {
-    const within = row.topOf?.(track, depth);
-    if (within !== undefined) return top + within;
-    top += row.height;
-  }
-}

@@ -1,15 +1,22 @@
 import type { Brush } from "../canvas/brush";
 import { formatExact } from "../format";
+import { playerTime } from "../frames/Player";
+import { drawHitTicks, listedHits, nearestHits } from "../search/hits";
+import { marks, picked } from "../state/focus";
 import { frameSet } from "../state/frames";
+import { type LanePlace, laneOf } from "../state/item";
 import { selection, view } from "../state/navigation";
 import type { Span } from "../time/span";
 import { placeOf } from "../time/view";
+import { arranged } from "./arrangement";
+import { drawArrows } from "./arrows";
 import { hovered } from "./hover";
 import type { Placed } from "./layout";
 import { drawFrameBoundaries } from "./rows/frames";
-import { AXIS_HEIGHT, axis, body, head, projectionsOf } from "./scene";
+import { AXIS_HEIGHT, axis, bandOnScreen, body, head, headHeight, projectionsOf } from "./scene";
 
 const CAPTION_PADDING = 6;
+const INSTANT_REACH_PX = 5;
 
 function edgesOf(span: Span, brush: Brush): [left: number, right: number] {
   return [placeOf(view.value, span.start) * brush.width, placeOf(view.value, span.end) * brush.width];
@@ -22,12 +29,33 @@ function drawRow(brush: Brush, placed: Placed): void {
     brush.clipped(projection.left, projection.right, top, height, () => row.draw(brush, projection, y, band));
   }
   brush.box(0, brush.width, y + row.height - 1, 1, brush.theme.line);
-  const item = hovered.value;
-  if (item?.rowKey !== row.key) return;
+  const item = hovered.value?.rowKey === row.key && hovered.value.item;
+  if (!item) return;
   const [left, right] = edgesOf(item.span, brush);
   brush.clipped(0, brush.width, top, height, () =>
     brush.outline(left, right - 1, y + item.band.top, item.band.bottom - item.band.top, brush.theme.text),
   );
+}
+
+/** Outlines an item wherever its lane is, so that it shows however short it is. */
+function drawOutline(brush: Brush, lane: LanePlace, span: Span, colour: string, weight: number): void {
+  const [from, to] = edgesOf(span, brush);
+  const band = to >= 0 && from <= brush.width && bandOnScreen(lane);
+  if (!band || band.top > brush.height || (!band.isPinned && band.top < headHeight.value - 2)) return;
+  const spare = span.start === span.end ? INSTANT_REACH_PX : 0;
+  const [left, right, height] = [from - spare, Math.max(to - 1, from + 1) + spare, band.bottom - band.top];
+  for (let ring = 0; ring < weight; ring++) {
+    brush.outline(left - ring, right + ring, band.top - ring, height + 2 * ring, colour);
+  }
+}
+
+function drawMarks(brush: Brush): void {
+  const { found, text } = brush.theme;
+  for (const hit of listedHits.value) drawOutline(brush, laneOf(hit), hit.span, found, 1);
+  for (const { track, depth, span } of marks.value)
+    drawOutline(brush, { kind: "zones", key: track, row: depth }, span, found, 1);
+  const item = picked.value;
+  if (item && item.kind !== "allocation") drawOutline(brush, laneOf(item), item.span, text, 2);
 }
 
 /** Frame boundaries where frames are wide enough to have them, and the axis's ticks in a trace without frames. */
@@ -65,6 +93,7 @@ function drawAxis(brush: Brush): void {
     const covered = caption && left < caption.right && caption.left < right;
     if (left >= 0 && right <= brush.width && !covered) brush.text(label, left, AXIS_HEIGHT / 2, muted);
   }
+  drawHitTicks(brush, nearestHits.value, view.value, AXIS_HEIGHT - 1);
   if (!caption) return;
   brush.box(caption.left, caption.right, 3, AXIS_HEIGHT - 7, accent);
   brush.text(caption.text, caption.left + CAPTION_PADDING, AXIS_HEIGHT / 2 - 0.5, surface);
@@ -76,6 +105,11 @@ export function paintTimeline(brush: Brush): void {
   if (selected) brush.box(...selected, 0, brush.height, brush.theme.accent, 0.09);
   drawGrid(brush);
   for (const placed of [...body.value, ...head.value]) drawRow(brush, placed);
+  if (arranged.value.pinned.length > 0) brush.box(0, brush.width, headHeight.value - 1, 1, brush.theme.muted);
+  drawMarks(brush);
+  drawArrows(brush);
   drawAxis(brush);
+  const playing = playerTime.value;
+  if (playing !== undefined) brush.rule(placeOf(view.value, playing) * brush.width, 0, brush.height, brush.theme.text);
   for (const x of selected ?? []) brush.rule(x, AXIS_HEIGHT - 4, brush.height, brush.theme.accent);
 }

@@ -4,7 +4,7 @@ import type { Brush } from "../../canvas/brush";
 import { formatCount, formatDuration } from "../../format";
 import { frameColour, frameTip, slowestFrame } from "../../frames/frame";
 import { cellNear, forEachShown, type Projection } from "../../pictures/projection";
-import { lanesOf, type Row } from "../row";
+import { lanesOf, locator, type Row } from "../row";
 
 const HEIGHT = 22;
 const BOX = { top: 2, bottom: HEIGHT - 3 };
@@ -14,7 +14,9 @@ const LEAST_BOUNDED_PX = 24;
 /** The frames of one set, each with its number and duration. */
 export function frameRow(set: FrameSetInfo, budgetNs: number): Row {
   return {
-    key: `frames ${set.id}`,
+    key: "frames",
+    isFixed: true,
+    locate: locator("frames", set.id, BOX),
     title: set.name,
     height: HEIGHT,
     lanes: () => [lanesOf("frames", set.id, 1)],

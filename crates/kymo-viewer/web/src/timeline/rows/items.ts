@@ -2,12 +2,25 @@
 
 import { api } from "../../api/client";
 import { cellSpan } from "../../api/picture";
-import type { Item, ItemKind, LockInfo, SampleInfo, StayInfo, TimeSpan, ZoneInfo, ZoneState } from "../../api/types";
-import { counted, formatExact, formatLocation } from "../../format";
+import type {
+  CollectionInfo,
+  EventInfo,
+  Item,
+  ItemKind,
+  LockInfo,
+  MessageInfo,
+  SampleInfo,
+  StateInfo,
+  StayInfo,
+  TimeSpan,
+  ZoneInfo,
+  ZoneState,
+} from "../../api/types";
+import { capitalised, counted, formatDuration, formatExact, formatLocation, formatValue } from "../../format";
 import { cellNear } from "../../pictures/projection";
 import { factsOf } from "../../shell/Facts";
 import type { Tip } from "../../shell/Tooltip";
-import type { Picked } from "../../state/item";
+import { itemRequest, KINDS_BY_LANE, type Picked } from "../../state/item";
 import { parseSpan, printSpan } from "../../time/span";
 import type { Band, Finding, Probe } from "../row";
 
@@ -93,6 +106,46 @@ function sampleTip({ span, trigger, stack }: SampleInfo): Tip {
   return { title: "Sample", subtitles: [`taken ${trigger}`], facts: [["Time", startOf(span)]], stack };
 }
 
+function eventTip({ span, site, category, scope, fields }: EventInfo): Tip {
+  return {
+    title: site.name,
+    subtitles: [category ? `event in ${category}` : "event", formatLocation(site)],
+    facts: [...factsOf({ Time: startOf(span), Scope: scope === "thread" ? null : scope }), ...fields],
+  };
+}
+
+function collectionTip({ span, reason, pauseNs, condemnedBytes, survivedBytes, fields }: CollectionInfo): Tip {
+  const facts = factsOf({
+    Duration: lengthOf(span),
+    Start: startOf(span),
+    Paused: formatExact(BigInt(pauseNs)),
+    Condemned: formatValue(condemnedBytes, "bytes"),
+    Survived: formatValue(survivedBytes, "bytes"),
+  });
+  return { title: "Collection", subtitles: [reason], facts: [...facts, ...fields] };
+}
+
+function stateTip({ span, row, cpu, ...state }: StateInfo): Tip {
+  const [isRunning, isBlocked] = [row === 0, row === 2];
+  return {
+    title: isRunning ? "Running" : isBlocked ? `Blocked, ${state.leftAs}` : "Runnable, waiting for a CPU",
+    subtitles: [state.thread],
+    facts: factsOf({
+      Duration: lengthOf(span),
+      Start: startOf(span),
+      CPU: isRunning && cpu !== null ? `${cpu}${state.migrated ? ", after another" : ""}` : null,
+      "Wait reason": isBlocked ? state.waitReason : null,
+      "Woken by": state.wokenBy,
+      "Preempted by": row === 1 ? state.preemptedBy : null,
+      "Waited for a CPU": row !== 1 && state.runnableNs > 0 ? formatDuration(state.runnableNs) : null,
+    }),
+  };
+}
+
+export function messageTip({ time, severity, text, stack }: MessageInfo): Tip {
+  return { title: "Message", subtitles: [severity], facts: [["Time", formatExact(BigInt(time))]], text, stack };
+}
+
 function tipOf(item: Item): Tip {
   switch (item.kind) {
     case "zone":
@@ -103,22 +156,24 @@ function tipOf(item: Item): Tip {
       return stayTip(item);
     case "sample":
       return sampleTip(item);
+    case "event":
+      return eventTip(item);
+    case "collection":
+      return collectionTip(item);
+    case "state":
+      return stateTip(item);
   }
 }
 
-const PICKED_KINDS: Record<ItemKind, Picked["kind"]> = {
-  zones: "zone",
-  locks: "lock",
-  stays: "stay",
-  samples: "sample",
-  hardwareSamples: "hardwareSample",
-};
-
 /** What the tooltip of a picked item says. */
-export async function describe({ kind: picked, key, row, span }: Picked): Promise<Tip> {
-  const kind = (Object.keys(PICKED_KINDS) as ItemKind[]).find((kind) => PICKED_KINDS[kind] === picked);
-  const item = kind && (await api.item({ kind, key, row, span: printSpan(span) }));
-  return item ? tipOf(item) : { title: picked, facts: [["Start", formatExact(span.start)]] };
+export async function describe(picked: Picked): Promise<Tip> {
+  const [request, span] = [itemRequest(picked), printSpan(picked.span)];
+  const item = request && (await api.item(request));
+  if (item) return tipOf(item);
+  const [message] = picked.kind === "message" ? await api.messages({ track: picked.key, span, limit: 1 }) : [];
+  if (message) return messageTip(message);
+  const title = `${capitalised(picked.kind)} ${picked.id ?? ""}`;
+  return { title, facts: factsOf({ Duration: lengthOf(span), Start: startOf(span) }) };
 }
 
 /** One lane of a picture, and what its items are called. */
@@ -127,23 +182,29 @@ interface Lane {
   key: number;
   row: number;
   noun: string;
+  /** How many pixels from an item the pointer may be. */
+  reach?: number;
 }
 
 /** The item of a lane that is under the pointer. The lane is drawn in `band`. */
-export async function inspectItem(probe: Probe, { noun, ...lane }: Lane, band: Band): Promise<Finding | undefined> {
+export async function inspectItem(
+  probe: Probe,
+  { noun, reach = REACH_PX, ...lane }: Lane,
+  band: Band,
+): Promise<Finding | undefined> {
   const { picture } = probe.projection;
-  const cell = cellNear(probe.projection, picture.cells(lane.kind, lane.key, lane.row), probe.x, REACH_PX);
+  const cell = cellNear(probe.projection, picture.cells(lane.kind, lane.key, lane.row), probe.x, reach);
   const item = cell && (await api.item({ ...lane, span: printSpan(cellSpan(picture, cell)) }));
   if (!cell || !item) return;
   const tip = tipOf(item);
   const caveat = item.kind === "zone" ? CAVEATS[picture.looks[cell.tag]?.state ?? "complete"] : tip.note;
-  const run = `${item.kind === "sample" ? "One" : "The longest"} in a run of ${counted(cell.count, noun)}.`;
+  const run = `${item.kind === "sample" || item.kind === "event" ? "One" : "The longest"} in a run of ${counted(cell.count, noun)}.`;
   return {
     tip: { ...tip, note: caveat ?? (cell.count > 1 ? run : undefined) },
     item: { span: parseSpan(item.span), band },
     pick: {
       ...lane,
-      kind: PICKED_KINDS[lane.kind],
+      kind: KINDS_BY_LANE[lane.kind],
       span: parseSpan(item.span),
       id: "id" in item ? item.id : undefined,
     },

@@ -1,4 +1,4 @@
-import { lanesOf, type Strip } from "../row";
+import { lanesOf, locator, type Strip } from "../row";
 import { boxPainter } from "./boxes";
 import { inspectItem } from "./items";
 
@@ -30,5 +30,6 @@ export function lockStrip(track: number): Strip {
       const inspect = (row: number, noun: string) => inspectItem(probe, { kind: "locks", key: track, row, noun }, BOX);
       return (await inspect(WAITS, "wait")) ?? inspect(HOLDS, "hold");
     },
+    locate: locator("locks", track, BOX),
   };
 }

@@ -7,7 +7,8 @@ import type { Theme } from "../../canvas/theme";
 import { counted, formatCount, formatExact } from "../../format";
 import { cellNear, forEachShown, type Projection } from "../../pictures/projection";
 import { printSpan } from "../../time/span";
-import { type Finding, lanesOf, type Probe, type Strip } from "../row";
+import { type Finding, lanesOf, locator, type Probe, type Strip } from "../row";
+import { messageTip } from "./items";
 
 const MESSAGES_HEIGHT = 10;
 const MARK_HALF_WIDTH = 3.5;
@@ -51,12 +52,12 @@ async function inspectMessages({ projection, x }: Probe, track: number): Promise
   const [first] = messages;
   if (!first) return;
   const time = formatExact(BigInt(first.time));
-  if (cell.count === 1) {
-    const { severity, text, stack } = first;
-    return { tip: { title: "Message", subtitles: [severity], facts: [["Time", time]], text, stack } };
-  }
+  const at = { start: BigInt(first.time), end: BigInt(first.time) };
+  const pick = { kind: "message", key: track, row: 0, span: at } as const;
+  if (cell.count === 1) return { tip: messageTip(first), pick };
   const unlisted = cell.count - messages.length;
   return {
+    pick,
     tip: {
       title: counted(cell.count, "message"),
       subtitles: [`from ${time}`],
@@ -72,5 +73,6 @@ export function messageStrip(track: number): Strip {
     lanes: () => [lanesOf("messages", track, 1)],
     draw: (brush, projection, y) => drawMessages(brush, projection, track, y),
     inspect: (probe) => inspectMessages(probe, track),
+    locate: locator("messages", track, { top: 1, bottom: MESSAGES_HEIGHT }),
   };
 }

@@ -19,7 +19,7 @@ export function plotRow(plot: PlotInfo): Row {
   const yOf = (value: number) => HEIGHT - PADDING - levelOf(value, plot.min, plot.max) * (HEIGHT - 2 * PADDING);
   const cellsOf = (projection: Projection, lane: number) => projection.picture.cells("plots", plot.id, lane);
   return {
-    key: `plot ${plot.id}`,
+    key: `p${plot.id}`,
     title: plot.name,
     scale: [print(plot.max), print(plot.min)],
     height: HEIGHT,

@@ -1,6 +1,6 @@
 import type { CounterInfo } from "../../api/types";
 import { forEachShown } from "../../pictures/projection";
-import { lanesOf, type Row, type Strip } from "../row";
+import { lanesOf, locator, type Row, type Strip } from "../row";
 import { inspectItem } from "./items";
 import { COMPACT_HEIGHT } from "./stays";
 
@@ -28,6 +28,7 @@ function tickStrip(kind: "samples" | "hardwareSamples", key: number, lanes: numb
         if (found) return found;
       }
     },
+    locate: locator(kind, key, band),
   };
 }
 
@@ -39,5 +40,5 @@ export function sampleStrip(track: number): Strip {
 /** A tick for each sample of a hardware counter. */
 export function counterRow({ id, name }: CounterInfo): Row {
   const ticks = tickStrip("hardwareSamples", id, 1, (COMPACT_HEIGHT - TICK_HEIGHT - 1) / 2);
-  return { ...ticks, key: `counter ${id}`, title: name, subtitle: "counter", height: COMPACT_HEIGHT };
+  return { ...ticks, key: `h${id}`, title: name, subtitle: "counter", height: COMPACT_HEIGHT };
 }
