@@ -63,7 +63,7 @@ pub(super) fn read_legacy(
     let key = key.map(|id| key_in((category, name_in_key, id_scope.bytes, local_id.get().map(|_| pid)), id));
 
     let Output { sink, slices, notes, .. } = out;
-    let (slice, (Place::Own(track) | Place::Lanes(track))) = (Slice { site, category, notes }, place);
+    let (slice, Place::Own(track) | Place::Lanes(track)) = (Slice { site, category, notes }, place);
     match (phase, place) {
         (b'B', Place::Own(_)) => slices.begin(track, time, slice),
         (b'E', Place::Own(_)) => slices.end(track, time, None, notes),

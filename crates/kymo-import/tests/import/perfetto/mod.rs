@@ -12,6 +12,7 @@ use proptest::prelude::*;
 
 use self::events::{busy_trace, zones};
 use self::writer::*;
+use crate::expected::{corpus, differences};
 use crate::{gzipped, load_bytes};
 
 fn slices(times: std::ops::Range<i64>) -> Vec<Message> {
@@ -22,6 +23,19 @@ fn zlib(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
+}
+
+#[test]
+fn samples_hold_what_perfetto_finds() {
+    let mut wrong = Vec::new();
+    for (name, loaded, expected) in corpus("perfetto") {
+        wrong.extend(differences(&name, &loaded, &expected));
+        eprintln!(
+            "{name} {:?}",
+            loaded.anomalies.iter().map(|it| (&it.kind, &it.subject, it.count)).collect::<Vec<_>>()
+        );
+    }
+    assert_eq!(wrong, [""; 0]);
 }
 
 #[test]

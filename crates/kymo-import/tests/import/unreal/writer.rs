@@ -94,7 +94,7 @@ impl Writer {
     pub fn declare(&mut self, name: &str, has_serial: bool, fields: &[(&str, u8)]) -> Type {
         let kind = Type { uid: self.next_uid, has_serial, codes: fields.iter().map(|(_, code)| *code).collect() };
         self.next_uid += 1;
-        let ((logger, event), mut offset) = (name.split_once('.').unwrap(), 0);
+        let ((logger, event), mut offset) = (name.split_once('.').expect("a logger and an event"), 0);
         let flags = u8::from(kind.has_aux()) << 1 | u8::from(!has_serial) << 2;
         let mut body = kind.uid.to_le_bytes().to_vec();
         body.extend([fields.len() as u8, flags, logger.len() as u8, event.len() as u8]);
