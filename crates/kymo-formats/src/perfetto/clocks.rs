@@ -98,9 +98,9 @@ impl Clocks {
         if self.shared.len() < MOST_CLOCKS || self.shared.contains_key(&reading.id) {
             let new = SharedClock { unit: reading.unit, snapshots: VecDeque::new() };
             let snapshots = &mut self.shared.entry(reading.id).or_insert(new).snapshots;
-            // A clock that was set back starts anew.
-            while snapshots.pop_back_if(|(earlier, _)| *earlier >= reading.ns).is_some() {}
-            snapshots.push_back((reading.ns, time.saturating_sub(reading.ns)));
+            // Each sequence may write snapshots, so they are not in order.
+            let place = snapshots.partition_point(|&(earlier, _)| earlier <= reading.ns);
+            snapshots.insert(place, (reading.ns, time.saturating_sub(reading.ns)));
             if snapshots.len() > MOST_SNAPSHOTS {
                 snapshots.pop_front();
             }

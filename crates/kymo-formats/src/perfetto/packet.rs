@@ -158,6 +158,7 @@ impl Reader {
     }
 
     pub fn finish(self, sink: &mut impl Sink) {
+        self.tracks.finish(sink);
         sink.anomaly(AnomalyKind::GuessedTime, "clocks with no snapshot", self.clocks.guessed, None);
     }
 }

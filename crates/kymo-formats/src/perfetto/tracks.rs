@@ -49,6 +49,8 @@ pub(super) struct Tracks {
     /// Each with its process.
     counters: FxHashMap<u64, (u64, Counter)>,
     plots: FxHashSet<PlotId>,
+    /// Those that have had events, but no descriptor yet.
+    undescribed: FxHashSet<u64>,
     has_forgotten: bool,
 }
 
@@ -62,7 +64,8 @@ pub(super) fn describe_process(process: &[u8], sink: &mut impl Sink) -> Parsed<u
 }
 
 fn thread_ids(thread: &[u8]) -> Parsed<(u64, u64)> {
-    pick(thread, [1, 2]).map(|[pid, tid]| (pid.id(), tid.value))
+    // Some writers cut a longer id down to a signed 32 bits.
+    pick(thread, [1, 2]).map(|[pid, tid]| (pid.id(), if (tid.value as i64) < 0 { tid.id() } else { tid.value }))
 }
 
 /// Names a thread, and gives the ids of its process and itself.
@@ -120,6 +123,7 @@ impl Tracks {
                 sink.rename(pid, Series::Plot(plot), &descriptor.name);
             }
         }
+        self.undescribed.remove(&uuid);
         if descriptor.pid.is_some() || descriptor.counter.is_some() || self.lasting.contains_key(&uuid) {
             self.lasting.insert(uuid, descriptor);
         } else {
@@ -155,7 +159,7 @@ impl Tracks {
             if uuid == 0 || has_forgotten {
                 return (0, Place::Lanes(sink.async_lanes(0, "global")));
             }
-            sink.anomaly(AnomalyKind::UnresolvedName, "tracks that were used before they were described", 1, None);
+            self.undescribed.insert(uuid);
             let place = (0, Place::Own(sink.add_track(Track { name: format!("track {uuid}"), ..Track::default() })));
             self.lasting.insert(uuid, Descriptor { place: Some(place), ..Descriptor::default() });
             return place;
@@ -175,6 +179,7 @@ impl Tracks {
 
     #[cold]
     fn new_counter(&mut self, uuid: u64, sink: &mut impl Sink) -> Parsed<Counter> {
+        self.undescribed.extend((!self.lasting.contains_key(&uuid)).then_some(uuid));
         let ((pid, tid), descriptor) = (self.owner(uuid), self.lasting.entry(uuid).or_default());
         let [builtin, unit, multiplier, is_incremental] =
             pick(descriptor.counter.as_deref().unwrap_or_default(), [1, 3, 4, 5])?.map(|field| field.value);
@@ -195,6 +200,10 @@ impl Tracks {
         let counter = Counter { plot, multiplier, is_incremental: is_incremental != 0 };
         self.counters.insert(uuid, (pid, counter));
         Ok(counter)
+    }
+
+    pub fn finish(&self, sink: &mut impl Sink) {
+        sink.anomaly(AnomalyKind::UnresolvedName, "tracks with no descriptor", self.undescribed.len() as u64, None);
     }
 }
 

@@ -96,7 +96,7 @@ fn allocations(writer: &mut Writer) {
     let module = writer.declare("Diagnostics.ModuleLoad", false, &[("Name", TEXT), ("Base", U64), ("Size", U32)]);
     writer.important(&module, &[B(b"C:\\Game.exe"), N(0x1000), N(0x100)]);
     // The serials wrap, and the thread that frees is written first.
-    let serial = |place: u32| (place + 0xFF_FFFC) & 0xFF_FFFF;
+    let serial = |place: u32| (place + 0xFF_FFFB) & 0xFF_FFFF;
     let frees = [clock.event(serial(4), &[N(START + 200)]), free.event(serial(5), &[N(64)])];
     writer.send(
         5,

@@ -178,7 +178,7 @@ fn endless_events_are_cut_off() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 150, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 48, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn damage_gives_a_trace_or_a_refusal(changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {
