@@ -1,7 +1,7 @@
 //! Track descriptors. A thread's becomes that thread's track, a counter's a plot, and any other a group of async lanes.
 
 use kymo_model::system::OsThread;
-use kymo_model::{AnomalyKind, PlotId, PlotStyle, PlotUnit, Series, Sink, Track, TrackId};
+use kymo_model::{AnomalyKind, PlotId, PlotStyle, PlotUnit, Series, Sink, Track, TrackId, TrackKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::wire::{Parsed, pick, repeated};
@@ -113,17 +113,20 @@ impl Tracks {
             if descriptor.name.is_empty() {
                 descriptor.name = std::mem::take(&mut earlier.name);
             }
-            if let (None, Some((_, Place::Own(track)))) = (earlier.tid, earlier.place) {
-                let [thread_name] = pick(thread.bytes, [5])?;
-                sink.name_track(track, &descriptor.name);
-                sink.name_track(track, &thread_name.text());
-                descriptor.tid.into_iter().for_each(|tid| sink.identify_track(track, tid));
-            }
             if let (None, Some(&(pid, Counter { plot, .. }))) = (earlier.counter.take(), self.counters.get(&uuid)) {
                 sink.rename(pid, Series::Plot(plot), &descriptor.name);
             }
         }
-        self.undescribed.remove(&uuid);
+        if self.undescribed.remove(&uuid)
+            && let Some((_, Place::Own(track))) = descriptor.place
+        {
+            let pid = descriptor.pid.unwrap_or_else(|| self.owner(descriptor.parent).0);
+            let kind = if descriptor.tid.is_some() { TrackKind::Thread } else { TrackKind::Async };
+            sink.identify_track(track, kind, pid, descriptor.tid);
+            sink.name_track(track, &descriptor.name);
+            sink.name_track(track, &pick(thread.bytes, [5])?[0].text());
+            descriptor.place = Some((pid, Place::Own(track)));
+        }
         if descriptor.pid.is_some() || descriptor.counter.is_some() || self.lasting.contains_key(&uuid) {
             self.lasting.insert(uuid, descriptor);
         } else {

@@ -21,6 +21,7 @@ pub(super) struct Field<'a> {
 }
 
 impl Default for Field<'_> {
+    #[inline(always)]
     fn default() -> Self {
         Field { number: 0, wire_type: ABSENT, value: 0, bytes: &[] }
     }
