@@ -15,7 +15,11 @@ impl Table {
     /// Of several names for one address, the plainest is kept: `read` and not `__libc_read`.
     pub fn of<'a>(symbols: impl Iterator<Item = (Range<u64>, &'a str)>) -> Table {
         let mut symbols: Vec<_> = symbols.filter(|(_, name)| !name.is_empty()).collect();
-        symbols.sort_by_key(|(addresses, name)| (addresses.start, name.len() - name.trim_start_matches('_').len()));
+        let ornament =
+            |name: &str| (name.len() - name.trim_start_matches('_').len(), name.find('@').unwrap_or(name.len()));
+        symbols.sort_by(|(a, a_name), (b, b_name)| {
+            a.start.cmp(&b.start).then_with(|| ornament(a_name).cmp(&ornament(b_name)))
+        });
         symbols.dedup_by_key(|(addresses, _)| addresses.start);
         let mut table = Table::default();
         for (addresses, name) in symbols {
@@ -67,7 +71,8 @@ mod tests {
 
     #[test]
     fn an_address_between_functions_has_none() {
-        let table = Table::of([(30..40, "last"), (10..20, "__first"), (10..20, "first")].into_iter());
+        let table =
+            Table::of([(30..40, "last"), (10..20, "__first"), (10..20, "first_alias"), (10..20, "first")].into_iter());
         let names = [9, 10, 20, 39, 40].map(|address| table.find(address).map(|(_, line)| line.function));
         assert_eq!(names, [None, Some("first".into()), None, Some("last".into()), None]);
     }
