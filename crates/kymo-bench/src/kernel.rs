@@ -107,10 +107,12 @@ fn samples(folder: &Path, runs: usize) -> anyhow::Result<()> {
     let (wall, cpu, usage) = median_of(runs, |result: &(f64, f64, Usage)| result.0, pair)?;
     println!("at 1 kHz the program slows by {wall:+.1}%, and takes {cpu:+.1}% CPU");
     let print_cost = |name: &str, cpu_s: f64, file: &Path| {
-        println!("{name:5} {:6.0} ms CPU {:9.1} kB", cpu_s * 1e3, file.metadata()?.len() as f64 / 1e3);
+        println!("{name:19} {:6.0} ms CPU {:9.1} kB", cpu_s * 1e3, file.metadata()?.len() as f64 / 1e3);
         anyhow::Ok(())
     };
     print_cost("kymo", usage.cpu_s, &file)?;
+    let usage = measure(&mut recorder(&file, &["--scheduling=none"], own(SCENARIO)?, &workload)?)?;
+    print_cost("kymo, samples alone", usage.cpu_s, &file)?;
     let loaded = Loaded::open(&file);
     let catalog = loaded.catalog();
     let innermost =
@@ -121,9 +123,11 @@ fn samples(folder: &Path, runs: usize) -> anyhow::Result<()> {
     let mut record = Command::new(&perf);
     record.args(["record", "-N", "-F", "1000", "--call-graph", "dwarf", "-o"]).arg(&data).arg(own(SCENARIO)?);
     let recording = measure(record.args(workload))?;
+    let slowdown = (recording.figure("cpu_ns")? / usage.figure("cpu_ns")? - 1.0) * 100.0;
+    println!("under perf the program takes {slowdown:+.1}% CPU against kymo's samples alone");
     let script = |options: &[&str]| measure(Command::new(&perf).args(["script", "-i"]).arg(&data).args(options));
     let resolving = script(&[])?;
-    print_cost("perf", recording.cpu_s + resolving.cpu_s + resolving.children_cpu_s, &data)?;
+    print_cost("perf record, script", recording.cpu_s + resolving.cpu_s + resolving.children_cpu_s, &data)?;
     let innermost = script(&["--hide-call-graph", "-F", "ip,sym"])?.stdout;
     print_hottest("perf", innermost.lines().filter_map(|line| line.split_whitespace().nth(1)));
     Ok(())

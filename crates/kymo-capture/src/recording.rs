@@ -21,7 +21,7 @@ use crate::{Activity, CaptureError, Origin, Program, Source};
 const FLUSH_PERIOD: Duration = Duration::from_millis(250);
 const IDLE_PAUSE: Duration = Duration::from_millis(2);
 /// With no instrumented program to drain, each poll only disturbs what is being sampled.
-const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(25);
 
 /// Sources that are ready to be recorded.
 #[derive(Default)]
