@@ -115,6 +115,15 @@ impl Tracks {
             }
             if let (None, Some(&(pid, Counter { plot, .. }))) = (earlier.counter.take(), self.counters.get(&uuid)) {
                 sink.rename(pid, Series::Plot(plot), &descriptor.name);
+                let [multiplier, is_incremental] = pick(counter.bytes, [4, 5])?;
+                if multiplier.value > 1 || is_incremental.value != 0 {
+                    sink.anomaly(
+                        AnomalyKind::MalformedData,
+                        "counters that were scaled after their first value",
+                        1,
+                        None,
+                    );
+                }
             }
         }
         if self.undescribed.remove(&uuid)

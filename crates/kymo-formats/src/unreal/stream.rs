@@ -1,6 +1,7 @@
 //! Cuts each stream into events. A thread's events have no lengths, so its stream can go no further than the first one
 //! that is undeclared or damaged.
 
+use std::collections::BTreeSet;
 use std::mem::take;
 
 use kymo_model::{AnomalyKind, Sink, Time};
@@ -73,7 +74,7 @@ struct Reader {
 
 pub(super) struct Streams {
     streams: Vec<Stream>,
-    waiting: Vec<u16>,
+    waiting: BTreeSet<u16>,
     held_bytes: usize,
     reader: Reader,
 }
@@ -184,7 +185,8 @@ impl Stream {
 
     /// Reads as far as it can, and says whether it now waits for a definition.
     fn read(&mut self, id: u16, reader: &mut Reader, sink: &mut impl Sink) -> bool {
-        reader.session.is_patient = self.tries < PATIENCE_TRIES && self.unread.len() < PATIENCE_BYTES;
+        reader.session.is_patient =
+            self.tries < PATIENCE_TRIES && self.unread.len() + self.gathered.len() < PATIENCE_BYTES;
         let mut unread = take(&mut self.unread);
         let mut rest = &unread[..];
         let halt = loop {
@@ -214,7 +216,7 @@ impl Stream {
 impl Streams {
     pub fn new(pid: u64, start: Time) -> Streams {
         let reader = Reader { protocol: 0, types: Vec::new(), session: Session::new(pid, start) };
-        Streams { streams: Vec::new(), waiting: Vec::new(), held_bytes: 0, reader }
+        Streams { streams: Vec::new(), waiting: BTreeSet::new(), held_bytes: 0, reader }
     }
 
     fn extend(&mut self, id: u16, payload: Option<&[u8]>, sink: &mut impl Sink) {
@@ -229,15 +231,14 @@ impl Streams {
             None if id <= IMPORTANT => *stream = Stream::default(),
             None => stream.kill(sink),
         }
-        if stream.read(id, &mut self.reader, sink) && !self.waiting.contains(&id) {
-            self.waiting.push(id);
+        if stream.read(id, &mut self.reader, sink) {
+            self.waiting.insert(id);
         }
         self.held_bytes += stream.held_bytes();
     }
 
     fn retry(&mut self, sink: &mut impl Sink) {
         while take(&mut self.reader.session.has_learned) {
-            self.waiting.sort_unstable();
             take(&mut self.waiting).into_iter().for_each(|id| self.extend(id, Some(&[]), sink));
         }
     }

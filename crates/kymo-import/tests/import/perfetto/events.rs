@@ -124,6 +124,8 @@ fn tracks_are_found_in_any_order_and_namesakes_share_lanes() {
     let lane = &loaded.catalog().tracks[loaded.zone("B").id.track];
     assert_eq!((lane.kind, lane.lane_of), (TrackKind::Async, Some(loaded.zone("A").id.track)));
     assert_eq!(loaded.catalog().processes[&lane.pid], "app");
+    let late = &loaded.catalog().tracks[loaded.zone("C").id.track];
+    assert_eq!((late.kind, late.pid, loaded.anomaly_counts()), (TrackKind::Async, 7, vec![]));
 }
 
 fn counters() -> Vec<Message> {
