@@ -44,6 +44,12 @@ struct Settings {
     source_roots: Vec<PathBuf>,
 }
 
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { importer: |path| Reader::open(path).map_err(|error| error.to_string()), source_roots: Vec::new() }
+    }
+}
+
 /// A server for one trace at a time, which may still be growing.
 pub struct Viewer {
     listener: TcpListener,
@@ -63,8 +69,7 @@ impl Viewer {
         listener.set_nonblocking(true)?;
         let token = Token::random()?;
         let url = format!("http://{}/{token}/", listener.local_addr()?);
-        let importer = |path: &Path| Reader::open(path).map_err(|error| error.to_string());
-        let settings = Settings { importer, source_roots: Vec::new() };
+        let settings = Settings::default();
         Ok(Viewer { listener, reader: reader.into(), baseline: None, parameter_changes: None, settings, token, url })
     }
 

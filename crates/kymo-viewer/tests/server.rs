@@ -55,11 +55,12 @@ impl Server {
         Server { address: parts[2].clone(), token: parts[3].clone(), _folder: folder }
     }
 
-    fn send(&self, method: &str, path: &str, headers: &str, body: &str) -> Reply {
+    fn send(&self, method: &str, path: &str, headers: &str, body: impl AsRef<[u8]>) -> Reply {
+        let body = body.as_ref();
         let mut connection = TcpStream::connect(&self.address).expect("a connection");
         let head = format!("{method} {path} HTTP/1.0\r\n{headers}Connection: close\r\n");
-        let request = format!("{head}Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}", body.len());
-        connection.write_all(request.as_bytes()).expect("a sent request");
+        let request = format!("{head}Content-Type: application/json\r\nContent-Length: {}\r\n\r\n", body.len());
+        connection.write_all(&[request.as_bytes(), body].concat()).expect("a sent request");
         let mut bytes = Vec::new();
         connection.read_to_end(&mut bytes).expect("a reply");
         let text = String::from_utf8_lossy(&bytes);
@@ -72,7 +73,7 @@ impl Server {
     }
 
     fn post(&self, name: &str, request: Value) -> Reply {
-        self.send("POST", &format!("/{}/api/{name}", self.token), "Host: localhost\r\n", &request.to_string())
+        self.send("POST", &format!("/{}/api/{name}", self.token), "Host: localhost\r\n", request.to_string())
     }
 
     fn status_with(&self, headers: &str) -> u16 {
@@ -163,6 +164,7 @@ fn absurd_requests_are_answered_or_refused_but_never_fail() {
     let lanes: Vec<_> =
         ["zones", "messages", "gaps", "frames", "plots", "locks", "stays", "samples", "hardwareSamples"]
             .iter()
+            .chain(&["events", "collections", "states", "usage"])
             .flat_map(|kind| {
                 [0, u32::MAX].map(|key| json!({"kind": kind, "key": key, "firstRow": 0, "lastRow": u32::MAX}))
             })
@@ -170,6 +172,18 @@ fn absurd_requests_are_answered_or_refused_but_never_fail() {
     let (least, most) = ("-99999999999999999999", "99999999999999999999");
     for (start, end, status) in [(least, most, 200), (most, least, 200), (most, most, 200), ("1.5", "2", 422)] {
         let span = json!({"start": start, "end": end});
+        let is_answered = |name, request: Value| {
+            let reply = server.post(name, request);
+            assert!(reply.status == status && (status != 200 || reply.body.contains(r#"{"done":"#)), "{name} {span}");
+        };
+        is_answered("search", json!({"text": "a", "span": span}));
+        is_answered("frames/times", json!({"set": u32::MAX, "span": span, "budgetNs": u64::MAX}));
+        is_answered("arrows/view", json!({"span": span, "tracks": [0, u32::MAX], "threads": [0, u32::MAX]}));
+        for backwards in [false, true] {
+            is_answered("step", json!({"among": {"text": "a"}, "from": {"time": start}, "backwards": backwards}));
+            let request = json!({"set": 0, "time": start, "backwards": backwards});
+            assert_eq!(server.post("frames/near", request).status, status);
+        }
         for columns in [0, u32::MAX] {
             let reply =
                 server.post("picture", json!({"span": span, "columns": columns, "detail": "full", "lanes": lanes}));
@@ -178,9 +192,10 @@ fn absurd_requests_are_answered_or_refused_but_never_fail() {
         for track in [0, u32::MAX] {
             let request = json!({"track": track, "span": span, "limit": u64::MAX});
             assert_eq!(server.post("messages", request.clone()).status, status, "{request}");
-            for kind in ["zones", "locks", "stays", "samples", "hardwareSamples"] {
+            for kind in ["zones", "locks", "stays", "samples", "hardwareSamples", "events", "collections", "states"] {
                 let request = json!({"kind": kind, "key": track, "row": track, "span": span});
                 assert_eq!(server.post("item", request.clone()).status, status, "{request}");
+                is_answered("arrows/item", request);
             }
         }
     }
@@ -220,4 +235,23 @@ fn the_status_says_whether_queries_can_be_run() {
     let server = Server::start();
     let get = |name| server.get(&format!("/{}/api/{name}", server.token));
     assert_eq!(get("status").json()["hasSql"], get("sql/reference").status == 200);
+}
+
+#[test]
+fn the_name_of_a_file_from_the_page_is_never_used_as_a_path() {
+    let (server, folder) = (Server::start(), TempDir::new().unwrap());
+    let (named, sent) = (folder.path().join("named.kymo"), folder.path().join("sent.kymo"));
+    for path in [&named, &sent] {
+        Ingest::create(path).unwrap().finish().unwrap();
+    }
+    let open = |headers: &str, bytes: &[u8]| {
+        server.send("POST", &format!("/{}/api/open?name={}", server.token, named.display()), headers, bytes).status
+    };
+    let bytes = std::fs::read(&sent).unwrap();
+    assert_eq!(open("Host: localhost\r\n", b"not a trace"), 400);
+    assert_eq!(open("Host: localhost\r\nOrigin: http://evil.test\r\n", &bytes), 403);
+    assert_eq!(open("Host: localhost\r\n", &bytes), 200);
+    let notes = server.post("notes", json!({"put": {"id": 1, "span": {"start": "0", "end": "0"}, "text": "x"}})).json();
+    assert!(notes["unsaved"].is_string() && notes["list"][0]["text"] == "x", "{notes}");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }

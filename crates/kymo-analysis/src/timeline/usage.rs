@@ -94,3 +94,39 @@ pub fn usage(trace: &Trace, viewport: &Viewport) -> Picture {
     };
     Picture { lanes: vec![lane(0), lane(1)], coarse: count > 1 && viewport.detail == Detail::Quick }
 }
+
+#[cfg(test)]
+mod tests {
+    use kymo_ingest::Ingest;
+    use kymo_model::system::ThreadState;
+    use kymo_model::{Sink, SystemSink};
+    use kymo_store::Reader;
+
+    use super::*;
+
+    /// A traced thread is on one CPU for 30 ns of every 100, and a stranger on another for 50 of them in the first half.
+    #[test]
+    fn usage_is_exact_in_full_and_close_when_sampled() {
+        const PERIODS: Time = 400_000;
+        let scratch = kymo_testkit::Scratch::default();
+        let mut ingest = Ingest::create(&scratch.path).unwrap();
+        ingest.thread(1, 10);
+        for period in 0..PERIODS {
+            for (cpu, tid, ns) in [(0, 10, 30), (1, 20, 50)].into_iter().take(if period < PERIODS / 2 { 2 } else { 1 })
+            {
+                let (span, end_state) = (Span::new(100 * period, 100 * period + ns), ThreadState::Sleeping);
+                ingest.stay(CoreStay { cpu, tid, span, end_state, wait_reason: None, wakeup: None });
+            }
+        }
+        ingest.finish().unwrap();
+        let trace = Reader::open(&scratch.path).unwrap().trace();
+        let picture = |detail| usage(&trace, &Viewport { span: Span::new(0, 100 * PERIODS), columns: 20, detail });
+        let sums = |picture: &Picture| [0, 1].map(|row| picture.lanes[row].cells.iter().map(|it| it.peak).sum::<u64>());
+        let (full, quick) = (picture(Detail::Full), picture(Detail::Quick));
+        assert_eq!((sums(&full), full.coarse), ([55 * PERIODS as u64, 30 * PERIODS as u64], false));
+        assert!(quick.coarse && quick.lanes[0].cells[0].count > 1);
+        for (sampled, exact) in sums(&quick).into_iter().zip(sums(&full)) {
+            assert!(sampled.abs_diff(exact) < exact / 20, "{sampled} for {exact}");
+        }
+    }
+}

@@ -3,6 +3,7 @@
 use axum::Json;
 use kymo_analysis::ordered::{self, Direction};
 use kymo_analysis::timeline::frame_times;
+use kymo_model::rows::FrameImage;
 use kymo_model::{Frame, FrameSetId, Span};
 use kymo_store::Selection;
 use serde::{Deserialize, Serialize};
@@ -47,6 +48,13 @@ pub(super) struct NearFrameRequest {
     backwards: bool,
 }
 
+#[derive(Serialize, TS)]
+pub(super) struct NearFrame {
+    frame: FramePlace,
+    /// The number of the last frame up to it that has an image.
+    pictured: Option<u64>,
+}
+
 impl From<Frame> for FramePlace {
     fn from(frame: Frame) -> FramePlace {
         FramePlace { number: frame.number, span: Span::new(frame.start, frame.end).into() }
@@ -65,11 +73,17 @@ pub(super) fn times(session: &Session, request: FrameTimesRequest, _: &Work) -> 
     })
 }
 
-pub(super) fn near(session: &Session, request: NearFrameRequest) -> Json<Option<FramePlace>> {
+pub(super) fn near(session: &Session, request: NearFrameRequest) -> Json<Option<NearFrame>> {
     let (trace, time) = (session.trace(), request.time.0);
     let (span, direction) = match request.backwards {
         true => (Span::new(Span::ALL.start, time - 1), Direction::Backwards),
         false => (Span::new(time + 1, Span::ALL.end), Direction::Forwards),
     };
-    Json(ordered::rows::<Frame>(&trace, Selection::of(request.set, span), direction).next().map(FramePlace::from))
+    let frame = ordered::rows::<Frame>(&trace, Selection::of(request.set, span), direction).next();
+    Json(frame.map(|frame| {
+        // Images are indexed by their frames' numbers.
+        let so_far = Selection::of(request.set, Span::new(0, frame.number as i64));
+        let pictured = ordered::rows::<FrameImage>(&trace, so_far, Direction::Backwards).next().map(|it| it.number);
+        NearFrame { frame: frame.into(), pictured }
+    }))
 }

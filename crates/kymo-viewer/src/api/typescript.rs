@@ -81,6 +81,7 @@ fn the_apps_types_are_up_to_date() {
     types.add::<frames::FrameTimesRequest>();
     types.add::<frames::FrameTimes>();
     types.add::<frames::NearFrameRequest>();
+    types.add::<frames::NearFrame>();
     types.add::<notes::UserNotes>();
     types.add::<notes::NoteChange>();
     types.add::<sql_types::SqlReference>();

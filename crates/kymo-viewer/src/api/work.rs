@@ -117,3 +117,47 @@ where
         }))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpStream;
+    use std::sync::atomic::{AtomicBool, Ordering};
+    use std::thread;
+
+    use kymo_ingest::Ingest;
+    use kymo_store::Reader;
+
+    use super::*;
+    use crate::Settings;
+
+    static STOPPED: AtomicBool = AtomicBool::new(false);
+
+    fn endless(_: &Session, (): (), work: &Work) -> Result<u32, Stop> {
+        loop {
+            work.report(0.5, || Some(7)).inspect_err(|_| STOPPED.store(true, Ordering::Relaxed))?;
+            thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+    async fn a_long_answer_comes_in_parts_and_stops_when_the_page_hangs_up() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("empty.kymo");
+        Ingest::create(&path).unwrap().finish().unwrap();
+        let session = Arc::new(Session::new(Reader::open(&path).unwrap(), Arc::new(Settings::default())));
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut page = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let routes = axum::Router::new().route("/", answer(endless)).with_state(session);
+        tokio::spawn(axum::serve(listener, routes).into_future());
+
+        page.write_all(b"POST / HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: 4\r\n\r\nnull").unwrap();
+        let part = BufReader::new(page).lines().map_while(Result::ok).find(|line| line.starts_with('{'));
+        assert_eq!(part.as_deref(), Some(r#"{"part":{"share":0.5,"reply":7}}"#));
+        let began = Instant::now();
+        while !STOPPED.load(Ordering::Relaxed) {
+            assert!(began.elapsed() < Duration::from_secs(60), "the work went on");
+            thread::sleep(Duration::from_millis(5));
+        }
+    }
+}

@@ -15,7 +15,8 @@ async function openSystem(fragment = "") {
 test("rows appear only for what a trace has, with CPUs in the order of their cores", async () => {
   const { viewer } = await openSystem();
   expect(await viewer.read(".row-label")).toBe(
-    "graphics GPU queue main thread 11 worker thread 12 cache-misses counter CPU 0 core 0 CPU 2 core 0 CPU 1 core 1 frame",
+    "CPU usage 3 CPUs CPU 0 core 0 CPU 2 core 0 CPU 1 core 1 graphics GPU queue main thread 11 worker thread 12 " +
+      "cache-misses counter frame",
   );
   const plain = await open("game");
   expect(await plain.read(".row-label .title")).toBe("main heap frame");
@@ -33,8 +34,8 @@ test("zones, messages and samples show their stacks", async () => {
   const { viewer, at } = await openSystem();
   await viewer.expectTip(await viewer.find("skinning"), `Start 0 ns ${STACK}`);
   await viewer.expectTip(await at(10, "main", 5), `mesh loaded ${STACK}`);
-  await viewer.expectTip(await at(20, "main", 13), `Sample taken by the timer Time 20 ms ${STACK}`);
-  await viewer.expectTip(await at(30, "main", 13), `taken as the thread blocked Time 30 ms ${STACK}`);
+  await viewer.expectTip(await at(20, "main", 21), `Sample taken by the timer Time 20 ms ${STACK}`);
+  await viewer.expectTip(await at(30, "main", 21), `taken as the thread blocked Time 30 ms ${STACK}`);
   await viewer.expectTip(await at(25, "cache-misses", 10), "cache-misses Time 25 ms dot inlined mesh.rs:7 skin");
 });
 
@@ -47,18 +48,18 @@ test("each message has the colour of its own severity", async () => {
 
 test("a zone of one nanosecond can be pointed at between two long ones", async () => {
   const { viewer, at } = await openSystem();
-  await viewer.expectTip(await at(50, "main", 26), "blink src/game.rs:42 Duration 1 ns");
+  await viewer.expectTip(await at(50, "main", 34), "blink src/game.rs:42 Duration 1 ns");
 });
 
 test("locks say who waited, for whom and how long, and which wait never ended", async () => {
   const { viewer, at } = await openSystem();
   await viewer.find("waits for queue");
   await viewer.expectTip(
-    await at(20, "worker", 18),
+    await at(20, "worker", 26),
     "queue lock, exclusive src/game.rs:42 Thread worker Asked 10 ms Waited 20 ms Waited for main Held 70 ms",
   );
-  await viewer.expectTip(await at(15, "main", 43), "Held 30 ms Marked push · src/game.rs:42");
-  await viewer.expectTip(await at(80, "main", 43), "Waited for worker This wait has not ended");
+  await viewer.expectTip(await at(15, "main", 51), "Held 30 ms Marked push · src/game.rs:42");
+  await viewer.expectTip(await at(80, "main", 51), "Waited for worker This wait has not ended");
 });
 
 test("a stay names its thread, its process, its waker and why it left", async () => {

@@ -13,17 +13,33 @@ beforeAll(async () => {
 });
 afterAll(() => browser.close());
 
-/** Runs in the page: keeps on each canvas the text of its latest painting, which begins by setting the transform. */
+/** Runs in the page: keeps on each canvas the text and curves of its latest painting, which begins by setting the transform. */
 function recordText() {
-  const { setTransform, fillText } = CanvasRenderingContext2D.prototype;
+  const { setTransform, fillText, stroke } = CanvasRenderingContext2D.prototype;
   Object.assign(CanvasRenderingContext2D.prototype, {
     setTransform(...matrix) {
       this.canvas.written = [];
+      this.canvas.curves = [];
       setTransform.apply(this, matrix);
     },
     fillText(text, x, y) {
       this.canvas.written.push({ text, x, y });
       fillText.call(this, text, x, y);
+    },
+    stroke(path) {
+      this.canvas.curves.push(...(path.curves ?? []));
+      stroke.call(this, path);
+    },
+  });
+  const { moveTo, bezierCurveTo } = Path2D.prototype;
+  Object.assign(Path2D.prototype, {
+    moveTo(x, y) {
+      this.start = [x, y];
+      moveTo.call(this, x, y);
+    },
+    bezierCurveTo(...points) {
+      this.curves = [...(this.curves ?? []), [...this.start, ...points.slice(4)]];
+      bezierCurveTo.apply(this, points);
     },
   });
 }
@@ -63,6 +79,28 @@ class Viewer {
   /** The screen's y at some pixels below the top of a row. */
   async yIn(title, pixels) {
     return (await this.page.locator(".row-label", { hasText: title }).first().boundingBox()).y + pixels;
+  }
+
+  /** The point at a share of the timeline's width, some pixels below the top of a row. */
+  async pointAt(share, title, pixels) {
+    return { x: await this.xAt(share), y: await this.yIn(title, pixels) };
+  }
+
+  /** The names of the rows on screen, from the top. */
+  rowTitles() {
+    return this.page
+      .locator(".row-label")
+      .evaluateAll((rows) =>
+        rows.sort((a, b) => a.offsetTop - b.offsetTop).map((row) => row.querySelector(".title").textContent),
+      );
+  }
+
+  /** The distinct arrows on the timeline, from the left, such as "5 down to 30" in a view that is `length` long. */
+  async arrows(length) {
+    const { curves, width } = await this.canvas.evaluate(({ curves, clientWidth }) => ({ curves, width: clientWidth }));
+    const time = (x) => Math.round((x / width) * length);
+    const sorted = curves.sort((a, b) => a[0] - b[0] || a[2] - b[2]);
+    return [...new Set(sorted.map(([x, y, toX, toY]) => `${time(x)} ${toY > y ? "down" : "up"} to ${time(toX)}`))];
   }
 
   colourAt({ x, y }) {
@@ -111,7 +149,7 @@ export function tracePath(name) {
 }
 
 /** Opens the page of a server, and stops it at the end. The test fails if the page throws, or breaks its policy. */
-export async function openServer(server, fragment = "", options = {}) {
+export async function openPage(server, fragment = "", options = {}) {
   onTestFinished(server.stop);
   const page = await browser.newPage({ viewport: SCREEN, ...options });
   const faults = [];
@@ -124,7 +162,12 @@ export async function openServer(server, fragment = "", options = {}) {
   page.setDefaultTimeout(PATIENCE_MS);
   await page.addInitScript(recordText);
   await page.goto(`${server.url}#${fragment}`);
-  const viewer = new Viewer(page);
+  return new Viewer(page);
+}
+
+/** The same, once the timeline has been painted. */
+export async function openServer(server, fragment, options) {
+  const viewer = await openPage(server, fragment, options);
   await viewer.settle();
   return viewer;
 }

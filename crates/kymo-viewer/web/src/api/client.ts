@@ -48,7 +48,7 @@ export const api = {
   picture: async (request: Api.PictureRequest): Promise<Picture> =>
     decodePicture(request, await (await ask("picture", request)).arrayBuffer()),
   image,
-  nearFrame: (request: Api.NearFrameRequest) => askJson<Api.FramePlace | null>("frames/near", request),
+  nearFrame: (request: Api.NearFrameRequest) => askJson<Api.NearFrame | null>("frames/near", request),
   notes: (change?: Api.NoteChange) => askJson<Api.UserNotes>("notes", change),
   sqlReference: () => askJson<Api.SqlReference>("sql/reference"),
   runSql: (request: Api.SqlRequest, signal: AbortSignal) => askJson<Api.SqlReply>("sql/run", request, { signal }),

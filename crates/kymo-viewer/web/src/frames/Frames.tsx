@@ -26,7 +26,7 @@ const lengthOf = (frame: FramePlace) => durationOf(parseSpan(frame.span));
 function columnsOf(worstNs: number): Column<FramePlace>[] {
   const bar = (frame: FramePlace) => <Meter share={lengthOf(frame) / worstNs} text={formatDuration(lengthOf(frame))} />;
   return [
-    countColumn("number", "Frame", (frame) => frame.number, { width: 76 }),
+    countColumn("number", "Frame", (frame) => frame.number, { width: 64 }),
     timeColumn("start", "Start", (frame) => BigInt(frame.span.start)),
     durationColumn("duration", "Duration", lengthOf, { width: undefined, cell: bar }),
     durationColumn(
@@ -41,10 +41,11 @@ function columnsOf(worstNs: number): Column<FramePlace>[] {
 function factsOf({ count, meanNs, percentilesNs, late, slowest: [worst] }: FrameTimes): Fact[] {
   if (!worst) return [];
   return [
-    ["Mean", `${formatDuration(meanNs)} · ${(1e9 / Math.max(meanNs, 1)).toFixed(1)} fps`],
+    ["Mean", formatDuration(meanNs)],
     ...percentilesNs.map((ns, index): Fact => [PERCENTILES[index] ?? "", formatDuration(ns)]),
     ["Worst", formatDuration(lengthOf(worst))],
-    ["Over budget", `${formatCount(late)} · ${((100 * late) / count).toFixed(1)}%`],
+    ["Over budget", formatCount(late)],
+    ["In budget", `${(Math.floor((1000 * (count - late)) / count) / 10).toFixed(1)}%`],
   ];
 }
 

@@ -4,7 +4,7 @@ import { signal, useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 import { api } from "../api/client";
 import { latestOnly } from "../api/latest";
-import type { FramePlace } from "../api/types";
+import type { NearFrame } from "../api/types";
 import { formatCount } from "../format";
 import { IconButton } from "../parts/Icon";
 import { Choice } from "../parts/Toolbar";
@@ -24,7 +24,8 @@ export const playerTime = signal<bigint>();
 
 export function Player({ set }: { set: number }) {
   const [playing, speed] = [useSignal(false), useSignal(1)];
-  const [frame, image] = [useSignal<FramePlace>(), useSignal<ImageData>()];
+  const [near, image] = [useSignal<NearFrame>(), useSignal<ImageData>()];
+  const { frame, pictured = null } = near.value ?? {};
   const enqueue = useMemo(latestOnly, []);
   const { start, end } = traceSpan.value;
   const time = playerTime.value ?? start;
@@ -40,15 +41,17 @@ export function Player({ set }: { set: number }) {
     [],
   );
 
-  // Frames that cannot be fetched in time are skipped, and one without a picture leaves the last in place.
+  // Frames that cannot be fetched in time are skipped.
   useEffect(() => {
-    const shown = frame.value?.span;
+    const shown = frame?.span;
     if (shown && BigInt(shown.start) <= time && time < BigInt(shown.end)) return;
     enqueue(async () => {
-      const near = await api.nearFrame({ set, time: String(time), backwards: false });
-      if (!near || near.number === frame.value?.number) return;
-      const picture = await api.image({ set, frame: near.number });
-      [frame.value, image.value] = [near, picture ?? (playing.value ? image.value : undefined)];
+      const next = await api.nearFrame({ set, time: String(time), backwards: false });
+      if (!next) return;
+      if (next.pictured !== near.value?.pictured) {
+        image.value = next.pictured === null ? undefined : await api.image({ set, frame: next.pictured });
+      }
+      near.value = next;
     });
   }, [set, time]);
 
@@ -61,7 +64,7 @@ export function Player({ set }: { set: number }) {
     });
   }, [playing.value]);
 
-  const goThere = () => frame.value && showNearby(pickedFrame(set, frame.value));
+  const goThere = () => frame && showNearby(pickedFrame(set, frame));
   const toggle = () => {
     playing.value = !playing.value;
   };
@@ -69,7 +72,10 @@ export function Player({ set }: { set: number }) {
   return (
     <section class="player" aria-label="Frame images">
       <div class="screen">
-        {image.value ? <Bitmap image={image.value} /> : <p class="muted">This frame has no image.</p>}
+        {image.value ? <Bitmap image={image.value} /> : <p class="muted">No image so far.</p>}
+        {image.value && pictured !== null && pictured !== frame?.number && (
+          <small>{`From frame ${formatCount(pictured)}`}</small>
+        )}
       </div>
       <div class="toolbar">
         <IconButton icon={playing.value ? "pause" : "play"} label={playing.value ? "Pause" : "Play"} onClick={toggle} />
@@ -84,7 +90,7 @@ export function Player({ set }: { set: number }) {
           }}
         />
         <button type="button" class="link" title="Go to this frame" onClick={goThere}>
-          {frame.value && `Frame ${formatCount(frame.value.number)}`}
+          {frame && `Frame ${formatCount(frame.number)}`}
         </button>
         <Choice label="Speed" setting={speed} choices={SPEEDS} />
       </div>

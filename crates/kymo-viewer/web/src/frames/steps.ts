@@ -51,8 +51,8 @@ function stepFrame(backwards: boolean): void {
     const set = frameSet.value?.id;
     if (set === undefined) return;
     const time = String(currentIn(set)?.span[backwards ? "start" : "end"] ?? timeAt(view.value, 0.5));
-    const frame = await api.nearFrame({ set, time, backwards });
-    if (frame) selectFrame(pickedFrame(set, frame), showNearby);
+    const near = await api.nearFrame({ set, time, backwards });
+    if (near) selectFrame(pickedFrame(set, near.frame), showNearby);
   });
 }
 

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { UserNote } from "../api/types";
 import type { Panel } from "../dock/panel";
 import { counted, formatDuration, formatExact } from "../format";
@@ -26,7 +26,10 @@ function addNote(): void {
   const time = timeAt(view.value, pointerPlace());
   const span = printSpan(selection.value ?? picked.value?.span ?? { start: time, end: time });
   fresh = Math.floor(Math.random() * 2 ** 32);
-  changeNotes({ put: { id: fresh, span, text: "Note" } });
+  const note = { id: fresh, span, text: "Note" };
+  // Shown before the server has it, or the first letters that are typed would be taken for commands.
+  notes.value = { ...notes.value, list: [...notes.value.list, note] };
+  changeNotes({ put: note });
   openPanel("notes");
 }
 
@@ -35,9 +38,10 @@ registerCommands({ title: "Make a note", key: "m", run: addNote });
 function Line({ note }: { note: UserNote }) {
   const input = useRef<HTMLInputElement>(null);
   const timer = useRef<ReturnType<typeof setTimeout> | undefined>(undefined);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (note.id !== fresh) return;
     fresh = undefined;
+    input.current?.focus();
     input.current?.select();
   }, []);
   const save = (text: string, afterMs: number) => {

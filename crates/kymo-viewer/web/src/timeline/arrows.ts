@@ -5,6 +5,7 @@ import { useEffect } from "preact/hooks";
 import { useAnswer } from "../api/answer";
 import type { ArrowEnd, ArrowInfo, ArrowKind, ArrowsRequest } from "../api/types";
 import type { Brush } from "../canvas/brush";
+import type { Point } from "../shell/drag";
 import { registerCommands } from "../state/commands";
 import { picked } from "../state/focus";
 import { itemRequest } from "../state/item";
@@ -17,6 +18,7 @@ import { bandOnScreen, headHeight, wish } from "./scene";
 
 const COLOURS = { flow: "text", wakeup: "accent", submission: "text", lock: "warning" } as const;
 const HEAD_PX = 6;
+const SAG_PX = 14;
 /** An end that is further off screen than this is drawn here. */
 const FAR_PX = 4000;
 
@@ -73,27 +75,33 @@ export function ArrowLoader() {
   return null;
 }
 
-function pointOf(end: ArrowEnd, brush: Brush): { x: number; y: number } | undefined {
-  const band = bandOnScreen(end);
-  if (!band) return;
-  const [x, y] = [placeOf(view.value, BigInt(end.time)) * brush.width, (band.top + band.bottom) / 2];
-  // A row that has scrolled under the pinned ones is met at their edge.
-  return {
-    x: Math.max(-FAR_PX, Math.min(x, brush.width + FAR_PX)),
-    y: band.isPinned ? y : Math.max(y, headHeight.value),
-  };
+/** Where an arrow meets its lanes: at the edges that face each other, so that it crosses no name. */
+function endsOf({ from, to }: ArrowInfo, brush: Brush): [Point, Point] | undefined {
+  const [source, target] = [bandOnScreen(from), bandOnScreen(to)];
+  if (!source || !target) return;
+  const pointOf = ({ time }: ArrowEnd, band: typeof source, edge: "top" | "bottom") => ({
+    x: Math.max(-FAR_PX, Math.min(placeOf(view.value, BigInt(time)) * brush.width, brush.width + FAR_PX)),
+    // A row that has scrolled under the pinned ones is met at their edge.
+    y: band.isPinned ? band[edge] : Math.max(band[edge], headHeight.value),
+  });
+  return [
+    pointOf(from, source, target.top < source.top ? "top" : "bottom"),
+    pointOf(to, target, target.top > source.top ? "top" : "bottom"),
+  ];
 }
 
 function drawKind(brush: Brush, arrows: readonly ArrowInfo[], kind: ArrowKind, opacity: number): void {
   const [lines, ends] = [new Path2D(), new Path2D()];
   for (const arrow of arrows.filter((arrow) => arrow.kind === kind)) {
-    const [from, to] = [pointOf(arrow.from, brush), pointOf(arrow.to, brush)];
+    const [from, to] = endsOf(arrow, brush) ?? [];
     if (!from || !to || Math.hypot(to.x - from.x, to.y - from.y) < HEAD_PX) continue;
-    // A long arrow leaves and arrives level, and one that is nearly upright stays straight.
-    const bend = Math.abs(to.x - from.x) > 4 * HEAD_PX ? (to.x - from.x) / 2 : 0;
+    // An arrow within one lane hangs below it.
+    const [across, down] = [to.x - from.x, to.y - from.y];
+    const [leave, arrive] = down === 0 ? [SAG_PX, SAG_PX] : [down / 2, -down / 2];
+    const slant = across / 4;
     lines.moveTo(from.x, from.y);
-    lines.bezierCurveTo(from.x + bend, from.y, to.x - bend, to.y, to.x, to.y);
-    const angle = bend ? Math.atan2((to.y - from.y) / 8, 2 * bend) : Math.atan2(to.y - from.y, to.x - from.x);
+    lines.bezierCurveTo(from.x + slant, from.y + leave, to.x - slant, to.y + arrive, to.x, to.y);
+    const angle = Math.atan2(-arrive, slant);
     ends.moveTo(to.x, to.y);
     for (const side of [-0.45, 0.45]) {
       ends.lineTo(to.x - HEAD_PX * Math.cos(angle + side), to.y - HEAD_PX * Math.sin(angle + side));
@@ -108,7 +116,7 @@ function drawKind(brush: Brush, arrows: readonly ArrowInfo[], kind: ArrowKind, o
 export function drawArrows(brush: Brush): void {
   const own = [...ofPicked.value, ...ofHovered.value];
   for (const [arrows, opacity] of [
-    [inView.value, own.length > 0 ? 0.18 : 0.45],
+    [inView.value, own.length > 0 ? 0.2 : 0.55],
     [own, 1],
   ] as const) {
     for (const kind of new Set(arrows.map(({ kind }) => kind))) drawKind(brush, arrows, kind, opacity);

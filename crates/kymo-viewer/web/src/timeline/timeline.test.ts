@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { type Arrangement, arrange } from "./arrange";
 import { anchoredScroll, placeRows } from "./layout";
 import type { Row } from "./row";
 import { curveOf, levelOf } from "./rows/curve";
@@ -43,4 +44,32 @@ test("a stepped value holds until the next", () => {
 test("constant and enormous plots have a scale", () => {
   expect(levelOf(7, 7, 7)).toBe(0.5);
   expect(levelOf(Number.MAX_VALUE, -Number.MAX_VALUE, Number.MAX_VALUE)).toBe(1);
+});
+
+test("groups fold, a filter looks inside them, and a row moves only among its siblings", () => {
+  const row = (key: string, more = {}) => ({ key, title: key, ...more }) as Row;
+  const rows = [
+    row("game", { children: [row("main"), row("audio")] }),
+    row("shell", { children: [row("main2")], startsFolded: true }),
+  ];
+  const keys = (changes: Partial<Arrangement>) => {
+    const { pinned, scrolled } = arrange(rows, {
+      pinned: [],
+      hidden: [],
+      toggled: [],
+      moves: [],
+      filter: "",
+      ...changes,
+    });
+    return [pinned, scrolled].map((part) => part.map(({ key }) => key).join(" ")).join(" | ");
+  };
+  expect(keys({})).toBe(" | game main audio shell");
+  expect(keys({ toggled: ["game", "shell"], pinned: ["audio"] })).toBe("audio | game shell main2");
+  expect(keys({ filter: "MAIN" })).toBe(" | game main shell main2");
+  expect(keys({ filter: "game", hidden: ["main"] })).toBe(" | game audio");
+  const moves = [
+    { key: "game", side: "after", target: "shell" },
+    { key: "main", side: "before", target: "main2" },
+  ] as const;
+  expect(keys({ moves })).toBe(" | shell game main audio");
 });

@@ -14,7 +14,8 @@ const RUN_INSET = 3;
 const RUN_OPACITY = 0.85;
 /** Of what is not being searched for. */
 export const FADED_OPACITY = 0.2;
-const SHADE_OPACITY = 0.55;
+/** Less of a colour that the program chose is taken away, since its text may be of the background's lightness. */
+const SHADE_OPACITY = { usual: 0.5, chosen: 0.25 };
 
 /** Stretches of pixels, from left to right, in which boxes are paler. */
 type Shades = readonly (readonly [left: number, right: number])[];
@@ -45,14 +46,14 @@ export function boxPainter(
     const inks = inksOf(picture, brush.theme);
     const column = (durationOf(picture.span) + 1) / picture.request.columns;
     let firstShade = 0;
-    function shade(left: number, right: number): void {
+    function shade(left: number, right: number, opacity: number): void {
       while ((shades[firstShade]?.[1] ?? left) < left) firstShade++;
       for (let index = firstShade; index < shades.length; index++) {
         const [from, to] = shades[index] ?? [right, right];
         if (from >= right) return;
         const [start, end] = [Math.max(from, left), Math.min(to, right)];
         // The foot keeps its colour, so that the box still reads as one.
-        if (end - start >= 1) brush.box(start, end, y, height - 2, brush.theme.surface, SHADE_OPACITY);
+        if (end - start >= 1) brush.box(start, end, y, height - 2, brush.theme.surface, opacity);
       }
     }
     forEachShown(projection, joinedRuns(cells, column), (cell, left, right) => {
@@ -65,7 +66,7 @@ export function boxPainter(
       // A pixel of background parts a box from the next.
       const edge = right - left > 3 ? right - 1 : right;
       brush.box(left, edge, y, height, ink.fill, ink.opacity);
-      if (edge < right) shade(left, edge);
+      if (edge < right) shade(left, edge, SHADE_OPACITY[look.colour === null ? "usual" : "chosen"]);
       const complete = look.state === "complete";
       if (!complete) brush.hatch(left, right, y, height, brush.theme.surface, 0.45);
       const note = () => (complete ? formatDuration(cell.value) : look.state);

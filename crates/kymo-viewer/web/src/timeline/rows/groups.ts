@@ -5,6 +5,7 @@ import type { CpuInfo } from "../../api/types";
 import { counted, formatDuration } from "../../format";
 import { cellNear, forEachShown } from "../../pictures/projection";
 import { lanesOf, type Row } from "../row";
+import { drawGaps } from "./gaps";
 import { COMPACT_HEIGHT, cpuRow } from "./stays";
 
 const USAGE_HEIGHT = 29;
@@ -32,11 +33,12 @@ function busy({ value, start, end }: Cell): number {
 
 /** The machine's CPU usage, over a row for each CPU. What the traced processes used is in colour. */
 export function cpusRow(cpus: readonly CpuInfo[]): Row {
+  const gaps = cpus.flatMap(({ gaps }) => gaps ?? []);
   return {
     ...groupRow("cpus", "CPU usage", counted(cpus.length, "CPU"), cpus.map(cpuRow)),
     height: USAGE_HEIGHT,
     startsFolded: cpus.length > MOST_OPEN_CPUS,
-    lanes: () => [lanesOf("usage", 0, 2)],
+    lanes: () => [lanesOf("usage", 0, 2), ...gaps.map((track) => lanesOf("gaps", track, 1))],
     draw(brush, projection, y) {
       for (const [row, colour] of [
         [ALL, brush.theme.quiet],
@@ -47,6 +49,7 @@ export function cpusRow(cpus: readonly CpuInfo[]): Row {
           brush.box(left, right, y + USAGE_HEIGHT - 1 - height, height, colour);
         });
       }
+      for (const track of gaps) drawGaps(brush, projection, track, y, USAGE_HEIGHT - 1);
     },
     async inspect({ projection, x }) {
       const [all, traced] = [ALL, TRACED].map((row) =>
