@@ -11,7 +11,7 @@ use crate::Identities;
 
 /// The stays that a quick and a full answer may read.
 const QUICK_STAYS: u64 = 200_000;
-const FULL_STAYS: u64 = 4_000_000;
+const FULL_STAYS: u64 = 1_000_000;
 /// A tree with no more pages than this in view is read whole: one page says little of the others.
 const FEW_PAGES: usize = 16;
 

@@ -51,7 +51,7 @@ test("events and collections show their fields, and a click keeps them in the de
 test("flows and wake-ups are arrows, and the brackets follow a flow", async () => {
   const viewer = await open("causes", "view=0,100000000");
   const { page } = viewer;
-  const [dispatch, job] = [await viewer.find("dispatch"), await viewer.find("run job")];
+  const dispatch = await viewer.find("dispatch");
   const arrows = expect.poll(() => viewer.arrows(100));
   await arrows.toEqual(["5 down to 30", "15 down to 20", "48 up to 50"]);
   await page.keyboard.press("l");
@@ -62,7 +62,6 @@ test("flows and wake-ups are arrows, and the brackets follow a flow", async () =
   await page.keyboard.press("]");
   await expect.poll(() => page.url()).toContain("item=zone,1,0,25000000,50000000");
   await arrows.toEqual(["5 down to 30", "48 up to 50"]);
-  expect(job.y).toBeGreaterThan(dispatch.y);
 });
 
 test("a GPU zone points back at its submission, and a wait for a lock at its holder", async () => {

@@ -67,6 +67,8 @@ export function useAnswer<Reply, Request = unknown>(route: string, request: Requ
   const state = useSignal<State<Reply> & { question?: string; ownPart?: boolean }>({ share: 0, busy: false });
   const attempt = useSignal(0);
   const running = useSignal<AbortController>();
+  // What another route replied is of another type.
+  const kept = state.value.question?.startsWith(`${route} `) ? state.value.value : undefined;
 
   useEffect(() => {
     if (question === undefined) return;
@@ -79,7 +81,7 @@ export function useAnswer<Reply, Request = unknown>(route: string, request: Requ
     const onPart = (share: number, reply: Reply | null) =>
       state.value.busy && update({ share, ...(reply !== null && { value: reply, ownPart: true }) });
     running.value = controller;
-    update({ question, share: 0, busy: true, error: undefined, ownPart: false });
+    update({ question, value: kept, share: 0, busy: true, error: undefined, ownPart: false });
     (async () => {
       let answered: string | undefined;
       for (await pause(REST_MS); !signal.aborted; await pause(answered ? LIVE_REFRESH_MS : RETRY_MS)) {
@@ -99,7 +101,7 @@ export function useAnswer<Reply, Request = unknown>(route: string, request: Requ
 
   const current = state.value.question === question ? {} : { busy: true, share: 0, error: undefined };
   return {
-    ...(question === undefined ? { share: 1, busy: false } : { ...state.value, ...current }),
+    ...(question === undefined ? { share: 1, busy: false } : { ...state.value, ...current, value: kept }),
     cancel() {
       running.value?.abort();
       const { value, ownPart } = state.value;

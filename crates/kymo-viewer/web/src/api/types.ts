@@ -149,6 +149,12 @@ export type MessageInfo = { time: ExactTime, severity: string, text: string, sta
 
 export type MessagesRequest = { track: number, span: TimeSpan, limit: number, };
 
+export type NearFrame = { frame: FramePlace,
+/**
+ * The number of the last frame up to it that has an image.
+ */
+pictured: number | null, };
+
 /**
  * Asks for the first frame that ends after a time, or backwards for the last that starts before it.
  */

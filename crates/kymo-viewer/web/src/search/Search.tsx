@@ -1,7 +1,7 @@
 // The search box in the header.
 
 import { computed } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { useAnswer } from "../api/answer";
 import type { SearchReply, SearchRequest } from "../api/types";
 import { counted, formatCount } from "../format";
@@ -69,7 +69,7 @@ export function Search() {
   const [start, end] = closerLook.value.split(" ");
   const { value, busy, share } = useHits(text ? { text, span: null } : undefined, found);
   useHits(text && start && end ? { text, span: { start, end } } : undefined, foundInView);
-  useEffect(() => cancelStep, [text]);
+  useLayoutEffect(() => cancelStep, [text]);
   const onKeyDown = (event: KeyboardEvent) =>
     event.key === "Enter" && event.target instanceof HTMLInputElement && toHit(event.shiftKey);
   const progress = busy && share > 0 ? ` in ${Math.floor(100 * share)}%` : "";

@@ -65,10 +65,10 @@ registerCommands(
 const enqueue = latestOnly();
 
 /** Shows the zone that has this id. */
-export function showZone(id: string): void {
+export function showZone(id: string, go = show): void {
   enqueue(async () => {
     const place = await api.place({ zone: id });
-    if (place) show({ kind: "zone", id, key: place.track, row: place.depth, span: parseSpan(place.span) });
+    if (place) go({ kind: "zone", id, key: place.track, row: place.depth, span: parseSpan(place.span) });
   });
 }
 

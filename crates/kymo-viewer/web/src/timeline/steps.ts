@@ -41,7 +41,7 @@ function linkedZone(near: "from" | "to"): string | undefined {
 }
 
 function follow(title: string, key: string, near: "from" | "to") {
-  return { title, key, when: () => Boolean(linkedZone(near)), run: () => showZone(linkedZone(near) ?? "") };
+  return { title, key, when: () => Boolean(linkedZone(near)), run: () => showZone(linkedZone(near) ?? "", showNearby) };
 }
 
 registerCommands(

@@ -13,7 +13,7 @@ import { joinedRuns } from "./runs";
 const RUN_INSET = 3;
 const RUN_OPACITY = 0.85;
 /** Of what is not being searched for. */
-export const FADED_OPACITY = 0.2;
+export const FADED_OPACITY = 0.28;
 /** Less of a colour that the program chose is taken away, since its text may be of the background's lightness. */
 const SHADE_OPACITY = { usual: 0.5, chosen: 0.25 };
 
