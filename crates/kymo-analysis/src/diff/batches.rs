@@ -47,15 +47,15 @@ pub(super) struct Batches {
 }
 
 impl Batches {
-    /// Adds calls that began during `span`, in a run that lasts for `whole`.
-    pub fn add(&mut self, calls: u64, self_ns: u64, span: Span, whole: Span) {
+    /// Adds calls, with their sum of self time and their typical one, that began in the `span` of a `whole` run.
+    pub fn add(&mut self, calls: u64, self_ns: u64, typical_ns: f64, span: Span, whole: Span) {
         let place = |part: f64, all: u64| ((part / all.max(1) as f64 * BATCHES as f64) as usize).min(BATCHES - 1);
         let batch = &mut self.shares[place(self.seen as f64, self.expected)];
         self.seen = self.seen.saturating_add(calls);
         let (calls, self_ns) = (calls as f64, self_ns as f64);
         batch.calls += calls;
         batch.self_ns += self_ns;
-        batch.logs += calls * (self_ns / calls).max(1.0).ln();
+        batch.logs += calls * typical_ns.max(1.0).ln();
         let [first, last] =
             [span.start, span.end].map(|time| place(time.saturating_sub(whole.start) as f64, whole.duration()));
         let slices = &mut self.slices[first..=last.max(first)];

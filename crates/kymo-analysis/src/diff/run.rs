@@ -12,8 +12,6 @@ use crate::timeline::{self, Detail, Viewport};
 
 /// A large trace is read as about this many summaries, or up to four times as many.
 const SUMMARIES: u64 = 64;
-/// The faster half is averaged from this many evenly spaced ranks.
-const RANKS: u64 = 10;
 /// How ingest names the plot of a pool's live bytes.
 const POOL_PLOT: &str = "memory: ";
 
@@ -88,12 +86,18 @@ fn regrouped(stats: &Stats, group_of: impl Fn(u32) -> Option<u32>) -> Stats {
 
 /// The mean of the faster half. A busy machine only ever adds time, so this is the half that repeats.
 fn faster_half(stats: &GroupStats<'_>) -> f64 {
-    let sums = &stats.sums;
-    let at = |step: u64| {
-        let rank = (u128::from(sums.count) * u128::from(step)).div_ceil(u128::from(RANKS) * 2) as u64;
-        stats.histogram.at_rank(rank).unwrap_or(sums.max_ns).max(sums.min_ns).min(sums.max_ns) as f64
-    };
-    (1..=RANKS).map(at).sum::<f64>() / RANKS as f64
+    let (sums, half) = (&stats.sums, stats.sums.count.div_ceil(2));
+    let taken = stats.histogram.counts().scan(half, |left, (ns, count)| {
+        let count = (*left > 0).then_some(count.min(*left))?;
+        *left -= count;
+        Some(ns.max(sums.min_ns).min(sums.max_ns) as f64 * count as f64)
+    });
+    taken.sum::<f64>() / half.max(1) as f64
+}
+
+/// Summaries have no histogram of self times, so this scales the typical duration by the share that is self time.
+fn typical_self_ns(stats: &GroupStats<'_>) -> f64 {
+    faster_half(stats) * stats.sums.self_ns as f64 / stats.sums.total_ns.max(1) as f64
 }
 
 /// Whether zones or frames are missing, so that their counts say nothing of the program.
@@ -183,8 +187,7 @@ impl Census {
         });
     }
 
-    /// The figures of each row that this run has a subject of. Summaries have no histogram of self times, so unless
-    /// the run `is_decoded`, a typical self time is the typical duration times the share of all time that is self time.
+    /// The figures of each row that this run has a subject of. Unless it `is_decoded`, summaries serve.
     pub fn measure(
         &self,
         trace: &Trace,
@@ -217,13 +220,19 @@ impl Census {
                 Piece::Summary(stats, span) => {
                     for part in stats.iter().filter(|part| part.sums.count > 0) {
                         if let Some(row) = self.of_site(part.group).and_then(|subject| row_of[subject as usize]) {
-                            batches[row as usize].add(part.sums.count, part.sums.self_ns, span, whole);
+                            batches[row as usize].add(
+                                part.sums.count,
+                                part.sums.self_ns,
+                                typical_self_ns(&part),
+                                span,
+                                whole,
+                            );
                         }
                     }
                 }
                 Piece::One(subject, zone) => {
                     let Some(row) = row_of[subject as usize] else { return };
-                    batches[row as usize].add(1, zone.self_ns, Span::at(zone.start), whole);
+                    batches[row as usize].add(1, zone.self_ns, zone.self_ns as f64, Span::at(zone.start), whole);
                     if is_decoded {
                         let mut own = *zone;
                         own.end = own.start.saturating_add_unsigned(own.self_ns);
@@ -241,7 +250,7 @@ impl Census {
             let (count, total, own) = (sums.count as f64, (sums.total_ns as f64).max(1.0), sums.self_ns as f64);
             let variances = batches.time_variances((sums.squares as f64 * count / (total * total) - 1.0).max(0.0));
             let whole = [faster_half(&part), total / count];
-            let typical = typical_of.get(&part.group).copied().unwrap_or(whole[0] * own / total);
+            let typical = typical_of.get(&part.group).copied().unwrap_or_else(|| typical_self_ns(&part));
             let frames = frames.filter(|_| frame_row != Some(part.group));
             let calls = Figure::new(
                 count / frames.map_or(1.0, |frames| frames.expected as f64),
