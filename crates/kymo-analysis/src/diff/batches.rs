@@ -1,6 +1,7 @@
 //! The noise within one run. Neighbouring calls are alike, so it is read from a few long batches, not from calls.
 
 use kymo_model::Span;
+use kymo_store::summary::Sums;
 
 use super::model::median;
 
@@ -47,6 +48,10 @@ pub(super) struct Batches {
 }
 
 impl Batches {
+    pub fn expecting(calls: u64) -> Batches {
+        Batches { expected: calls, ..Batches::default() }
+    }
+
     /// Adds calls, with their sum of self time and their typical one, that began in the `span` of a `whole` run.
     pub fn add(&mut self, calls: u64, self_ns: u64, typical_ns: f64, span: Span, whole: Span) {
         let place = |part: f64, all: u64| ((part / all.max(1) as f64 * BATCHES as f64) as usize).min(BATCHES - 1);
@@ -64,10 +69,12 @@ impl Batches {
     }
 
     /// The relative variances of the typical self time and of the mean one. If summaries leave the calls in too few
-    /// batches, each batch is taken to vary as much as one call does, which is `call_variance`.
-    pub fn time_variances(&self, call_variance: f64) -> Option<[f64; 2]> {
+    /// batches, each batch is taken to vary as much as one call does, by their `sums`.
+    pub fn time_variances(&self, sums: &Sums) -> Option<[f64; 2]> {
         let used = self.shares.iter().filter(|batch| batch.calls > 0.0);
         if used.clone().count() < LEAST_BATCHES {
+            let total = sums.total_ns.max(1) as f64;
+            let call_variance = (sums.squares as f64 * sums.count as f64 / (total * total) - 1.0).max(0.0);
             return (self.seen >= LEAST_BATCHES as u64).then_some([call_variance / LEAST_BATCHES as f64; 2]);
         }
         let typical = middle_variance(used.clone().map(|batch| batch.logs / batch.calls))?;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::matching::Member;
 use super::model::{Allowance, Change, Interval, Model, Rules, Series, median};
-use super::run::{Census, Figure, Figures, Subject};
+use super::run::{Census, Figure, Figures, Subject, is_sampled};
 use super::{Kind, Level, Measure, Row, Verdict};
 
 /// About what it costs to time a zone. Clocks and profilers differ by as much, so a change of this size is not one.
@@ -36,7 +36,6 @@ pub(super) struct Evidence<'a> {
     pub is_in_turns: bool,
     pub has_frames: bool,
     pub has_losses: bool,
-    pub is_decoded: bool,
 }
 
 /// What the model found for one row.
@@ -112,7 +111,7 @@ impl Evidence<'_> {
         let is_parent =
             self.medians(row, |it| it.mean.value / it.whole[1]).iter().flatten().any(|&share| share < 0.999);
         let check = if is_shift_real { mean.raw } else { mean.own };
-        if !self.is_decoded && is_parent && check.log / typical.log < 0.5 {
+        if !is_sampled(self.figures, row) && is_parent && check.log / typical.log < 0.5 {
             typical = Interval { log: check.log, margin: check.margin.max(typical.margin) };
         }
         // Load on the machine moves every mean, and some more than others, so both views of it must agree.

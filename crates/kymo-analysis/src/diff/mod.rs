@@ -224,7 +224,7 @@ pub fn diff(base: &[Arc<Trace>], new: &[Arc<Trace>]) -> Result<Diff, DiffError> 
     diff_decoding(base, new, MOST_DECODED_ZONES)
 }
 
-/// The same, but every run is judged from its summaries only if one has more than `most_zones`.
+/// The same, but a run with more than `most_zones` is judged from its summaries and a sample of about that many.
 pub fn diff_decoding(base: &[Arc<Trace>], new: &[Arc<Trace>], most_zones: u64) -> Result<Diff, DiffError> {
     if base.is_empty() || new.is_empty() {
         return Err(DiffError::NoRuns);
@@ -246,12 +246,11 @@ pub fn diff_decoding(base: &[Arc<Trace>], new: &[Arc<Trace>], most_zones: u64) -
     }
 
     let frame_set = common_frame_set(&censuses);
-    let is_decoded =
-        censuses.iter().all(|run| run.zones().map(|zone| zone.count).fold(0, u64::saturating_add) <= most_zones);
     let measure = |(run, trace): (usize, &&Trace)| {
-        censuses[run].measure(trace, matching::rows_of(&matches, run), frame_set.as_deref(), is_decoded)
+        censuses[run].measure(trace, matching::rows_of(&matches, run), frame_set.as_deref(), most_zones)
     };
-    let figures: Vec<_> = traces.par_iter().enumerate().map(measure).collect();
+    let mut figures: Vec<_> = traces.par_iter().enumerate().map(measure).collect();
+    (0..matches.len() as u32).for_each(|row| run::prefer_sampled(&mut figures, row));
     let has_losses = traces.iter().any(|trace| run::has_losses(trace));
     let evidence = judge::Evidence {
         censuses: &censuses,
@@ -260,7 +259,6 @@ pub fn diff_decoding(base: &[Arc<Trace>], new: &[Arc<Trace>], most_zones: u64) -
         is_in_turns: is_in_turns(&traces, base.len()),
         has_frames: frame_set.is_some(),
         has_losses,
-        is_decoded,
     };
     Ok(Diff {
         rows: evidence.rows(matches),

@@ -12,6 +12,8 @@ use crate::timeline::{self, Detail, Viewport};
 
 /// A large trace is read as about this many summaries, or up to four times as many.
 const SUMMARIES: u64 = 64;
+/// A site with fewer calls than this in a sample is judged from summaries.
+const LEAST_SAMPLE: u64 = 120;
 /// How ingest names the plot of a pool's live bytes.
 const POOL_PLOT: &str = "memory: ";
 
@@ -51,14 +53,30 @@ impl Figure {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Figures {
     pub count: u64,
-    /// The typical self time, or a pool's peak.
+    /// The typical self time as sums tell it, or a pool's peak.
     pub typical: Figure,
+    /// The typical self time of the zones that were decoded, if they are enough. Then it is the better figure.
+    pub sampled: Option<Figure>,
     /// The mean self time.
     pub mean: Figure,
     /// Per frame, or else per run.
     pub calls: Figure,
     /// The typical time and the mean one, with the zones inside.
     pub whole: [f64; 2],
+}
+
+/// Whether every run that has the row decoded enough of it.
+pub(super) fn is_sampled(runs: &[FxHashMap<u32, Figures>], row: u32) -> bool {
+    runs.iter().filter_map(|run| run.get(&row)).all(|figures| figures.sampled.is_some())
+}
+
+/// The two kinds of typical time can differ, so a row takes the better one in every run or in none.
+pub(super) fn prefer_sampled(runs: &mut [FxHashMap<u32, Figures>], row: u32) {
+    if is_sampled(runs, row) {
+        runs.iter_mut()
+            .filter_map(|run| run.get_mut(&row))
+            .for_each(|it| it.typical = it.sampled.unwrap_or(it.typical));
+    }
 }
 
 /// What one run has.
@@ -98,6 +116,10 @@ fn faster_half(stats: &GroupStats<'_>) -> f64 {
 /// Summaries have no histogram of self times, so this scales the typical duration by the share that is self time.
 fn typical_self_ns(stats: &GroupStats<'_>) -> f64 {
     faster_half(stats) * stats.sums.self_ns as f64 / stats.sums.total_ns.max(1) as f64
+}
+
+fn complete_zones(page: &ZonePage) -> impl Iterator<Item = &Zone> {
+    page.zones().iter().filter(|zone| !zone.is_continued() && zone.status() == ZoneStatus::Complete)
 }
 
 /// Whether zones or frames are missing, so that their counts say nothing of the program.
@@ -156,6 +178,10 @@ impl Census {
         self.subjects.iter().filter(|subject| subject.kind == Kind::Zone && subject.count > 0)
     }
 
+    fn zone_count(&self) -> u64 {
+        self.zones().map(|zone| zone.count).fold(0, u64::saturating_add)
+    }
+
     fn of_site(&self, site: u32) -> Option<u32> {
         self.subject_of[0].get(site as usize).copied()
     }
@@ -173,7 +199,7 @@ impl Census {
             }
             for entry in trace.walk(vec![source], &all, |_| false) {
                 trace.read_page(&entry, &mut page);
-                for zone in page.zones().iter().filter(|it| !it.is_continued() && it.status() == ZoneStatus::Complete) {
+                for zone in complete_zones(&page) {
                     self.of_site(zone.site.0).into_iter().for_each(|subject| visit(Piece::One(subject, zone)));
                 }
             }
@@ -187,13 +213,36 @@ impl Census {
         });
     }
 
-    /// The figures of each row that this run has a subject of. Unless it `is_decoded`, summaries serve.
+    /// Each row's typical self time in every `stride`th page.
+    fn sample(&self, trace: &Trace, row_of: &[Option<u32>], all: &[Batches], stride: u64) -> FxHashMap<u32, Figure> {
+        let mut batches: Vec<Batches> = all.iter().map(|all| Batches::expecting(all.expected / stride)).collect();
+        let (mut page, mut tally) = (ZonePage::default(), Tally::default());
+        for entry in trace.walk(trace.roots(Table::ZONES), &Selection::all(), |_| false).step_by(stride as usize) {
+            trace.read_page(&entry, &mut page);
+            for mut zone in complete_zones(&page).copied() {
+                let Some(row) = self.of_site(zone.site.0).and_then(|subject| row_of[subject as usize]) else {
+                    continue;
+                };
+                batches[row as usize].add(1, zone.self_ns, zone.self_ns as f64, Span::at(0), Span::at(0));
+                zone.end = zone.start.saturating_add_unsigned(zone.self_ns);
+                tally.add(row, &zone);
+            }
+        }
+        let figure = |part: GroupStats<'_>| {
+            let batches = &batches[part.group as usize];
+            let variance = batches.time_variances(&part.sums).map(|variances| variances[0]);
+            (part.group, Figure { value: faster_half(&part), variance, course: batches.course() })
+        };
+        tally.take().iter().filter(|part| stride == 1 || part.sums.count >= LEAST_SAMPLE).map(figure).collect()
+    }
+
+    /// The figures of each row that this run has a subject of. Beyond `most_zones`, summaries and a sample serve.
     pub fn measure(
         &self,
         trace: &Trace,
         rows: impl Iterator<Item = (u32, u32)>,
         frame_set: Option<&str>,
-        is_decoded: bool,
+        most_zones: u64,
     ) -> FxHashMap<u32, Figures> {
         let (mut row_of, mut batches) = (vec![None; self.subjects.len()], Vec::<Batches>::new());
         let (mut figures, mut frame_row) = (FxHashMap::default(), None);
@@ -204,15 +253,19 @@ impl Census {
             batches[row as usize].expected += subject.count;
             if subject.kind == Kind::Memory {
                 let [peak, one] = [subject.peak, 1.0].map(|value| Figure::new(value, Some(0.0)));
-                figures.insert(row, Figures { count: 1, typical: peak, mean: peak, calls: one, whole: [0.0; 2] });
+                figures.insert(
+                    row,
+                    Figures { count: 1, typical: peak, sampled: None, mean: peak, calls: one, whole: [0.0; 2] },
+                );
             } else if subject.kind == Kind::Frames && Some(subject.name.as_str()) == frame_set {
                 frame_row = Some(row);
             }
         }
 
-        let most_rows = trace.roots(Table::ZONES).iter().map(Entry::rows).fold(0, u64::saturating_add) / SUMMARIES;
+        let zones = self.zone_count();
+        let (most_rows, is_decoded) = (zones / SUMMARIES, zones <= most_zones);
         let is_finest = |node: &Entry| node.rows() <= most_rows || !trace.children(node).iter().any(Entry::has_stats);
-        let (whole, mut self_times) = (trace.span(), Tally::default());
+        let whole = trace.span();
         self.visit(
             trace,
             |node| !is_decoded && node.has_stats() && is_finest(node),
@@ -233,32 +286,27 @@ impl Census {
                 Piece::One(subject, zone) => {
                     let Some(row) = row_of[subject as usize] else { return };
                     batches[row as usize].add(1, zone.self_ns, zone.self_ns as f64, Span::at(zone.start), whole);
-                    if is_decoded {
-                        let mut own = *zone;
-                        own.end = own.start.saturating_add_unsigned(own.self_ns);
-                        self_times.add(row, &own);
-                    }
                 }
             },
         );
 
-        let self_times = self_times.take();
-        let typical_of: FxHashMap<u32, f64> = self_times.iter().map(|it| (it.group, faster_half(&it))).collect();
+        let sampled = self.sample(trace, &row_of, &batches, zones.div_ceil(most_zones.max(1)).max(1));
         let frames = frame_row.map(|row| &batches[row as usize]);
         for part in regrouped(&self.durations, |subject| row_of[subject as usize]).iter() {
             let (batches, sums) = (&batches[part.group as usize], part.sums);
             let (count, total, own) = (sums.count as f64, (sums.total_ns as f64).max(1.0), sums.self_ns as f64);
-            let variances = batches.time_variances((sums.squares as f64 * count / (total * total) - 1.0).max(0.0));
+            let variances = batches.time_variances(&sums);
             let whole = [faster_half(&part), total / count];
-            let typical = typical_of.get(&part.group).copied().unwrap_or_else(|| typical_self_ns(&part));
             let frames = frames.filter(|_| frame_row != Some(part.group));
             let calls = Figure::new(
                 count / frames.map_or(1.0, |frames| frames.expected as f64),
                 frames.map(|frames| batches.rate_variance(frames)),
             );
-            let typical = Figure { value: typical, variance: variances.map(|it| it[0]), course: batches.course() };
+            let typical =
+                Figure { value: typical_self_ns(&part), variance: variances.map(|it| it[0]), course: batches.course() };
             let mean = Figure::new(own / count, variances.map(|it| it[1]));
-            figures.insert(part.group, Figures { count: sums.count, typical, mean, calls, whole });
+            let sampled = sampled.get(&part.group).copied();
+            figures.insert(part.group, Figures { count: sums.count, typical, sampled, mean, calls, whole });
         }
         figures
     }

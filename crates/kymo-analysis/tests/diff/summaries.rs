@@ -21,19 +21,19 @@ fn summarised(program: &Program, seed: u64) -> Arc<Trace> {
     trace
 }
 
-fn against_plain(name: &str, factor: f64, hitch: f64, runs: u64) -> Diff {
+fn against_plain(name: &str, factor: f64, hitch: f64, runs: u64, most_zones: u64) -> Diff {
     let base = Program { frames: 400, ..Program::quiet().with("ai", |it| it.hitch = 30.0) };
     let new = base.clone().with(name, |it| it.ns *= factor).with("ai", |it| it.hitch = hitch);
     let [base, new] = [(base, 0), (new, 50)]
         .map(|(program, seed)| (0..runs).map(|run| summarised(&program, seed + run)).collect::<Vec<_>>());
-    diff_decoding(&base, &new, 0).unwrap()
+    diff_decoding(&base, &new, most_zones).unwrap()
 }
 
 #[test]
 fn summaries_show_changes_in_children_and_in_parents() {
-    for name in ["physics", "update"] {
-        assert_eq!(changes(&against_plain(name, 2.0, 30.0, 1)), [(name, Worse)]);
-        let found = against_plain(name, 1.3, 30.0, 5);
+    for (name, most_zones) in [("physics", 0), ("update", 0), ("update", 1200)] {
+        assert_eq!(changes(&against_plain(name, 2.0, 30.0, 1, most_zones)), [(name, Worse)]);
+        let found = against_plain(name, 1.3, 30.0, 5, most_zones);
         assert_eq!(changes(&found), [(name, Worse)]);
         assert!((found.rows[0].change.unwrap().percent() - 30.0).abs() < 5.0);
     }
@@ -41,6 +41,6 @@ fn summaries_show_changes_in_children_and_in_parents() {
 
 #[test]
 fn a_child_that_lost_its_hitches_does_not_make_its_parent_slower() {
-    let found = against_plain("", 1.0, 1.0, 5);
+    let found = against_plain("", 1.0, 1.0, 5, 0);
     assert_eq!([row(&found, "ai").verdict, row(&found, "update").verdict], [Better, Same]);
 }
