@@ -1,4 +1,4 @@
-//! What an empty zone costs the program, in a burst that fits the ring and in a sustained run.
+//! What an empty zone, an allocation and a lock cost the program, in a burst that fits the ring and in a sustained run.
 
 use std::path::Path;
 use std::process::Command;
@@ -9,9 +9,14 @@ use kymo_store::{Reader, Selection, Table};
 use crate::process::{Usage, measure, median_of, own, peer};
 use crate::recorder::{capture, record, workload};
 
-const BURST: u64 = 1_000_000;
 const SUSTAINED: u64 = 50_000_000;
-const RUNS: usize = 5;
+const RUNS: usize = 3;
+/// Each mode, what it counts, and how many of those make a burst and a sustained run.
+const MODES: [(&str, &str, u64, u64); 3] = [
+    ("flat", "zones", 1_000_000, SUSTAINED),
+    ("alloc", "allocations with their frees", 400_000, 8_000_000),
+    ("lock", "locks with their unlocks", 400_000, 8_000_000),
+];
 
 fn thread_ns(usage: &Usage) -> f64 {
     usage.figure("thread_ns_per_event").unwrap_or(f64::NAN)
@@ -32,17 +37,20 @@ pub fn run(folder: &Path) -> anyhow::Result<()> {
         println!("{name:28} {:5.1} ns", thread_ns(&median_of(RUNS, thread_ns, |_| measure(&mut alone))?));
     }
     let (file, tracy) = (folder.join("flat.kymo"), peer("tracy-capture"));
-    for (zones, threads) in [(BURST, 1), (SUSTAINED, 1), (SUSTAINED, 2)] {
-        let workload = workload("flat", zones, threads);
+    let runs = MODES.into_iter().flat_map(|(mode, what, burst, sustained)| {
+        [(burst, 1), (burst, 2), (sustained, 1), (sustained, 2)].map(|run| (mode, what, run.0 == burst, run))
+    });
+    for (mode, what, is_burst, (events, threads)) in runs {
+        let workload = workload(mode, events, threads);
         // Start-up outweighs a burst, and CPU time comes in steps of 10 ms.
-        let all_threads = |cpu_s: f64| match zones {
-            BURST => String::new(),
-            _ => format!(", {:5.1} on all threads", cpu_s * 1e9 / zones as f64),
+        let all_threads = |cpu_s: f64| match is_burst {
+            true => String::new(),
+            false => format!(", {:5.1} on all threads", cpu_s * 1e9 / events as f64),
         };
-        println!("{zones} zones on {threads} threads, in ns a zone:");
+        println!("{events} {what} on {threads} threads, in ns each:");
         let recorded = |_| Ok((record("kymo-call-tree", &workload, &file)?, waited_ns(&file)?));
         let (usage, waited) = median_of(RUNS, |(usage, _)| thread_ns(usage), recorded)?;
-        let (wall, waited) = (usage.figure("wall_ns_per_event")?, waited as f64 / zones as f64);
+        let (wall, waited) = (usage.figure("wall_ns_per_event")?, waited as f64 / events as f64);
         let cpu = all_threads(usage.children_cpu_s);
         println!("  kymo  {:5.1} on the calling threads{cpu}, {wall:.1} wall, {waited:.1} waiting", thread_ns(&usage));
         if let Some(tracy) = &tracy {

@@ -105,7 +105,8 @@ kinds! {
     Message,
     /// The thread is exiting, though its destructors may still say more. Value: ticks.
     Exit,
-    /// The program has crashed. Value: ticks. Payload: a stack, then the reason.
+    /// The program has crashed. It says so with an empty stack and the argument 0, and then in full with 1.
+    /// Value: ticks. Payload: a stack, then the reason.
     Crash,
     /// A thread asks for a lock. Argument: a [`Subject`], with its site, and 1 if it is shared. Value: ticks.
     /// Payload: its address.

@@ -10,12 +10,11 @@ use crate::{Value, stack};
 
 /// Records a crash with the caller's stack or, in a signal handler, that of the code which was interrupted.
 /// It does not allocate.
-#[allow(dead_code)]
 #[inline(never)]
 pub(crate) fn record(reason: fmt::Arguments<'_>) {
     // Unwinding a smashed stack can fault again, so the reason goes first by itself.
     for has_stack in [false, true] {
-        let mut payload = Payload::new(Kind::Crash, 0, now());
+        let mut payload = Payload::new(Kind::Crash, has_stack.into(), now());
         if has_stack {
             stack::write(&mut payload, true);
         } else {

@@ -32,10 +32,24 @@ fn no_argument_is_evaluated() {
     kymo::frame_end!(never::<&str>());
     kymo::plot!("p", never::<usize>(), style: PlotStyle::new(never::<PlotUnit>()));
     kymo::message!(severity: never::<Severity>(), colour: never(), "{}", never::<u8>());
-    assert!(!zone.is_recording());
+    kymo::message!(stack: true, "{}", never::<u8>());
+    kymo::event!("a.b", n = never::<u8>());
+    kymo::debug_event!("c", category: "d");
+    let span = kymo::span!("s", n = never::<u8>(), stack: never::<bool>());
+    drop(kymo::task!("t", async {}, n = never::<u8>()));
+    assert!(!zone.is_recording() && !span.is_recording());
 }
 
 #[test]
 fn a_profiled_function_keeps_its_result() {
     assert_eq!((profiled(1), from_a_macro()), ("result", 3));
+}
+
+#[test]
+#[cfg(not(feature = "enable"))]
+fn locks_are_no_larger_than_those_of_std() {
+    use std::sync;
+
+    assert_eq!(size_of::<kymo::Mutex<u8>>(), size_of::<sync::Mutex<u8>>());
+    assert_eq!(size_of::<kymo::RwLockReadGuard<'_, u8>>(), size_of::<sync::RwLockReadGuard<'_, u8>>());
 }

@@ -53,6 +53,12 @@ impl Decoder {
         self.process.stacks.needs_build_ids = true;
     }
 
+    /// States that some threads' events before `time` were overwritten. The allocations of the others are left out
+    /// until then, or those whose frees were lost would look like leaks.
+    pub fn trust_memory_from(&mut self, time: Time) {
+        self.process.memory_since = time;
+    }
+
     /// Decodes a batch. Batches come in the order in which their chunks were claimed.
     pub fn decode(&mut self, batch: &Batch<'_>, table: Table<'_>, timebase: &Timebase, sink: &mut impl Sink) {
         let ChunkHead { tid, serial, base, .. } = batch.head;
@@ -129,6 +135,7 @@ impl Decoder {
     pub fn finish(mut self, time: Time, sink: &mut impl Sink) {
         self.caught_up_to(Time::MAX, sink);
         self.process.shared.finish(sink);
+        self.process.bare_crashes.into_values().for_each(|crash| sink.crash(crash));
         for fiber in self.process.entries.fibers() {
             sink.end_track(fiber, time);
         }

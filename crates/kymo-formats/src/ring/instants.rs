@@ -74,10 +74,16 @@ impl Context<'_> {
         Some(())
     }
 
-    pub fn crash(&mut self, ticks: u64, mut payload: &[u8], sink: &mut impl Sink) -> Option<()> {
+    pub fn crash(&mut self, is_full: bool, ticks: u64, mut payload: &[u8], sink: &mut impl Sink) -> Option<()> {
         let stack = self.stack(&mut payload, sink)?;
         let reason = self.process.crash.insert(String::from_utf8_lossy(payload).into_owned()).clone();
-        sink.crash(Crash { track: self.thread.track, time: self.advance(ticks), reason, stack });
+        let crash = Crash { track: self.thread.track, time: self.advance(ticks), reason, stack };
+        if is_full {
+            self.process.bare_crashes.remove(&crash.track);
+            sink.crash(crash);
+        } else {
+            self.process.bare_crashes.insert(crash.track, crash);
+        }
         Some(())
     }
 

@@ -1,8 +1,9 @@
 //! Everything in a chunk that is not a begin or an end.
 
 use kymo_model::event::FlowStep;
+use kymo_model::rows::Crash;
 use kymo_model::system::Access;
-use kymo_model::{AnomalyKind, Colour, Note, PlotId, PlotStyle, Sink, SiteId, StackId, Time, Value};
+use kymo_model::{AnomalyKind, Colour, Note, PlotId, PlotStyle, Sink, SiteId, StackId, Time, TrackId, Value};
 use kymo_ring::field::{Tag, take_word};
 use kymo_ring::site::{Description, Table};
 use kymo_ring::word::{FIRST_INLINE_SITE, Kind, MessageLook, PlotLook, Record, SpanStep, Subject};
@@ -26,7 +27,12 @@ pub(super) struct Process {
     pub fields: Fields,
     pub order: Order,
     pub shared: Shared,
+    /// The reason of the latest crash.
     pub crash: Option<String>,
+    /// Crashes whose stacks have not come, and will not if taking them faulted.
+    pub bare_crashes: FxHashMap<TrackId, Crash>,
+    /// Allocations and frees before this are left out.
+    pub memory_since: Time,
     /// Every point repeats its plot's style, and the sink is told only of changes.
     pub plot_styles: FxHashMap<PlotId, PlotStyle>,
 }
@@ -42,6 +48,8 @@ impl Process {
             order: Order::default(),
             shared: Shared::new(pid),
             crash: None,
+            bare_crashes: FxHashMap::default(),
+            memory_since: Time::MIN,
             plot_styles: FxHashMap::default(),
         }
     }
@@ -138,7 +146,9 @@ impl Context<'_> {
     fn memory(&mut self, record: Record, [address, size]: [u64; 2], stack: Option<StackId>, sink: &mut impl Sink) {
         let Subject { id, detail } = Subject::unpack(record.argument);
         let block = Block { pool: self.process.entries.pool(id, self.table, sink), address, stack };
-        self.advance(record.value);
+        if self.advance(record.value) < self.process.memory_since {
+            return;
+        }
         self.queue(match record.kind {
             Kind::Allocate => What::Allocate { block, size },
             Kind::Free => What::Free { block, is_valid: detail != 0 },
@@ -214,7 +224,7 @@ impl Context<'_> {
             Kind::AddressLabel => self.label(value, payload, sink)?,
             Kind::Pause => self.pause(value, payload, sink)?,
             Kind::Collection => self.collection(value, payload, sink)?,
-            Kind::Crash => self.crash(value, payload, sink)?,
+            Kind::Crash => self.crash(argument != 0, value, payload, sink)?,
             Kind::Control => self.process.controls.changed(self.process.shared.space(), id, value, self.table, sink)?,
             Kind::Fiber => {
                 self.advance(value);

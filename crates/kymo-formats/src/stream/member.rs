@@ -81,6 +81,7 @@ impl Member {
             }
             Item::Lost(loss, count) => report_loss(loss, count, sink),
             Item::Wrapped(ticks) => {
+                self.decoder.trust_memory_from(self.timebase.time_of(ticks));
                 sink.property("overwritten", &format!("events before {:.6} s", seconds(ticks)));
                 sink.anomaly(AnomalyKind::LostEvents, "the flight recorder had overwritten older events", 1, None);
             }

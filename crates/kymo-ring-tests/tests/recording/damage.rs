@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use kymo_formats::ring::{Decoder, Timebase};
 use kymo_ring::clock::Reading;
 use kymo_ring::site::{Description, Table};
-use kymo_ring::word::{Edge, Kind, Record};
+use kymo_ring::word::{Edge, Kind, Record, SpanStep, Subject};
 use kymo_ring::{Batch, ChunkHead};
 use kymo_testkit::Loaded;
 
@@ -39,7 +39,7 @@ fn noise_is_reported_and_later_zones_are_exact() {
         seed.rotate_right(29)
     };
     // These keep a record's kind and length, or an edge's site, small enough to get past the first checks.
-    let masks = [u64::MAX, !0xff_8380, !0xff_8380 & 0xfff_ffff, 0xff_ffc0_0006, 0xff];
+    let masks = [u64::MAX, !0xff_8300, !0xff_8300 & 0xfff_ffff, 0x1ff_60ff, 0xff_ffc0_0006, 0xff];
     let mut chunks = Vec::new();
     for _ in 0..4_000 {
         let [tid, serial, position, depth, base, waited] = [3, 1, 1, 3, u64::MAX, u64::MAX].map(|mask| random() & mask);
@@ -50,7 +50,8 @@ fn noise_is_reported_and_later_zones_are_exact() {
     chunks.push((ChunkHead { tid: 9, base: 100, ..ChunkHead::default() }, zone(5, 8)));
     let trace = decode(chunks);
     assert!(faults(&trace).iter().any(|(kind, _)| *kind == "malformed_data"));
-    assert_eq!(trace.zones.last().map(|zone| (zone.start, zone.end)), Some((105, 108)));
+    let later = trace.zones.iter().filter(|zone| trace.catalog().tracks[zone.id.track].tid == Some(9));
+    assert!(later.map(|zone| (zone.start, zone.end)).eq([(105, 108)]));
 }
 
 #[test]
@@ -82,4 +83,63 @@ fn a_track_ends_when_its_thread_id_is_reused_or_a_second_after_its_exit() {
     ]);
     assert!(trace.zones.iter().map(|zone| zone.id.track.0).eq(0..4));
     assert_eq!((trace.catalog().tracks.len(), faults(&trace)), (4, vec![]));
+}
+
+/// A record of the pool, the lock or the span that entry 1 names.
+fn stamped(kind: Kind, detail: u32, time: u64, words: &[u64]) -> Vec<u64> {
+    let record = Record { length: words.len() * 8, ..Record::new(kind, Subject { id: 1, detail }.pack(), time) };
+    [&record.pack(), words].concat()
+}
+
+fn chunk(tid: u64, records: &[Vec<u64>]) -> (ChunkHead, Vec<u64>) {
+    (ChunkHead { tid, ..ChunkHead::default() }, records.concat())
+}
+
+#[test]
+fn small_inversions_across_threads_are_repaired_and_mistakes_are_not() {
+    let allocate = |time, address| stamped(Kind::Allocate, 0, time, &[address, 8]);
+    let free = |time, address| stamped(Kind::Free, 0, time, &[address]);
+    let span = |time, step| stamped(Kind::Span, step as u32, time, &[1]);
+    // The second thread's clock is 50 ns behind the first's.
+    let trace = decode([
+        chunk(1, &[allocate(100, 16), free(1_000, 16), allocate(2_000, 32), span(3_000, SpanStep::Begin)]),
+        chunk(2, &[allocate(970, 16), free(1_980, 32), span(2_990, SpanStep::End), free(9_000, 16), free(9_010, 16)]),
+    ]);
+    let lives: Vec<_> =
+        trace.allocations.iter().map(|it| (it.address, it.allocated.time, it.freed.unwrap().time)).collect();
+    assert_eq!(lives, [(16, 100, 970), (16, 970, 9_000), (32, 1_980, 1_980)]);
+    assert_eq!((trace.zones.len(), faults(&trace)), (1, vec![("unknown_free", 1)]));
+}
+
+#[test]
+fn a_thread_that_is_preempted_before_it_publishes_is_still_in_order() {
+    let head = |tid, position, base| ChunkHead { tid, position, base, ..ChunkHead::default() };
+    let allocate = |time, address| stamped(Kind::Allocate, 0, time, &[address, 8]);
+    let mut chunks = vec![(head(1, 0, 0), allocate(10, 16))];
+    chunks.extend(
+        (1..9).map(|second| (head(2, second * 4 - 4, second * SECOND), allocate(second * SECOND, second << 8))),
+    );
+    // Its free was stamped long ago, and only now lets the other thread have the address.
+    chunks.push((head(2, 32, 9 * SECOND), allocate(9 * SECOND, 16)));
+    chunks.push((head(1, 4, 0), stamped(Kind::Free, 0, 20, &[16])));
+    let trace = decode(chunks);
+    assert_eq!((trace.allocations[0].freed.unwrap().time, trace.allocations.len(), faults(&trace)), (20, 10, vec![]));
+}
+
+#[test]
+fn every_kind_of_record_takes_any_words() {
+    let values = [0, 1, 2, 5, 1 << 20 | 1, 1 << 32, i64::MAX as u64, 1 << 63, u64::MAX];
+    let mut seed = 1u64;
+    let mut random = || {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (seed >> 33) as usize
+    };
+    let chunks = (0..30_000).map(|serial| {
+        let (kind, length) = (serial % 40, random() % 6);
+        let head = 7 | kind << 3 | (length as u64 * 8) << 10 | values[random() % values.len()] << 24;
+        let words = [head].into_iter().chain((0..=length).map(|_| values[random() % values.len()]));
+        (ChunkHead { tid: serial % 3, ..ChunkHead::default() }, words.collect())
+    });
+    let trace = decode(chunks.collect::<Vec<_>>());
+    assert!(!trace.allocations.is_empty() && faults(&trace).iter().any(|(kind, _)| *kind == "malformed_data"));
 }

@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use kymo_capture::ring::RingHost;
 use kymo_capture::{Activity, Source};
 use kymo_ingest::Ingest;
+use kymo_model::rows::ParameterKey;
 use kymo_ring::directory::VARIABLE;
+use kymo_symbols::Resolver;
 use kymo_testkit::{Loaded, Scratch};
 
 pub const SCENARIO: &str = env!("CARGO_BIN_EXE_kymo-scenario");
@@ -113,6 +115,10 @@ impl Recording {
         })
     }
 
+    pub fn set_parameter(&mut self, key: ParameterKey, value: i32) {
+        self.host.set_parameter(key, value, &mut self.sink);
+    }
+
     /// The trace as a live view would find it.
     pub fn so_far(&mut self) -> Loaded {
         self.sink.flush().unwrap();
@@ -122,6 +128,7 @@ impl Recording {
     /// Stops recording, and checks that nothing is left behind.
     pub fn finish(mut self) -> (Loaded, Program) {
         self.host.finish(&mut self.sink);
+        Resolver::default().finish(self.sink.take_unresolved(), &mut self.sink);
         self.sink.finish().unwrap();
         assert!(!self.directory.exists());
         (Loaded::open(&self.scratch.path), self.program)

@@ -8,4 +8,6 @@ mod events;
 mod full_ring;
 mod harness;
 mod processes;
+mod shared;
+mod telemetry;
 mod threads;

@@ -3,6 +3,8 @@
 mod events;
 #[cfg(target_os = "linux")]
 mod processes;
+mod shared;
+mod telemetry;
 mod threads;
 
 use std::process::ExitCode;
@@ -11,6 +13,8 @@ type Scenarios = &'static [(&'static str, fn())];
 
 const SCENARIOS: &[Scenarios] = &[
     events::SCENARIOS,
+    shared::SCENARIOS,
+    telemetry::SCENARIOS,
     threads::SCENARIOS,
     #[cfg(target_os = "linux")]
     processes::SCENARIOS,
