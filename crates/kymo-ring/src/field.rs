@@ -23,6 +23,7 @@ pub enum Tag {
 
 impl Tag {
     /// The inverse of `tag as u8`.
+    #[inline]
     pub fn of(byte: u8) -> Option<Tag> {
         [Tag::Bool, Tag::Int, Tag::Uint, Tag::Float, Tag::Pointer, Tag::Name, Tag::Text].get(usize::from(byte)).copied()
     }

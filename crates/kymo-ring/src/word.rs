@@ -28,6 +28,7 @@ pub const FIRST_INLINE_SITE: u32 = 1 << (SITE_BITS - 1);
 /// The most bytes that a writer puts in one record.
 pub const PIECE_BYTES: usize = 256;
 
+#[inline]
 pub(crate) const fn bits(word: u64, from: u32, count: u32) -> u64 {
     (word >> from) & ((1 << count) - 1)
 }
