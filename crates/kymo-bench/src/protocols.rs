@@ -45,7 +45,7 @@ pub struct Args {
     /// [default: all]
     shapes: Vec<Shape>,
     /// How many slices, switches, scopes or allocations
-    #[arg(long, default_value_t = 2_000_000)]
+    #[arg(long, default_value_t = 1_000_000)]
     events: u64,
     /// Also import a file this many times as large, to compare memory; 1 for none
     #[arg(long, default_value_t = 10)]
@@ -119,7 +119,8 @@ fn write_unreal(out: &mut impl Write, events: u64, has_scopes: bool) -> io::Resu
         let serial = |step| ((round * (2 * BURST + 1) + step) * THREADS + thread) as u32;
         let address = |index, thread| N(0x10000 + 64 * (index * THREADS + thread % THREADS));
         let events: Vec<Vec<u8>> = if has_scopes {
-            steps(round, thread).collect::<Vec<_>>().chunks(80).map(batch).collect()
+            let steps = steps(round, thread).map(|(time, spec)| (time, spec.map(|spec| spec << 1)));
+            steps.collect::<Vec<_>>().chunks(80).map(batch).collect()
         } else {
             let allocations =
                 (0..BURST).map(|it| allocate.event(serial(1 + it), &[address(it, thread), N(1 + it % 64)]));
@@ -163,6 +164,7 @@ pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
             let mut info = Command::new(own("kymo")?);
             info.env("KYMO_CACHE", outputs.path()).env_remove("KYMO_CACHE_MB").arg("info").arg(&file);
             let kymo = time("kymo info", events, &mut info)?;
+            ensure!(kymo.stdout.contains("no anomalies"), "kymo did not read it cleanly:\n{}", kymo.stdout);
 
             let table = match shape {
                 Shape::Slices | Shape::Arguments => Some("slice"),
