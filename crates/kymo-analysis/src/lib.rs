@@ -12,6 +12,7 @@ mod lookup;
 pub mod ordered;
 mod overview;
 pub mod paths;
+pub mod resources;
 pub mod samples;
 pub mod sched;
 mod stats;

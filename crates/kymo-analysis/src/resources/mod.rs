@@ -1,0 +1,1 @@
+//! Messages, memory, locks, CPU time and code.
