@@ -68,10 +68,9 @@ fn decide() -> bool {
     if IS_DECIDING.get() {
         return false;
     }
-    if DECIDER.swap(pid(), Relaxed) != pid() {
-        let settings = || latest().map_or_else(Settings::from_environment, |parent| Ok(Some(parent.settings.clone())));
-        let _ = settle(|| settings().and_then(Process::start).inspect_err(|error| runtime::tell(error)));
-    }
+    let settings = || latest().map_or_else(Settings::from_environment, |parent| Ok(Some(parent.settings.clone())));
+    let start = || settings().and_then(Process::start).inspect_err(|error| runtime::tell(error));
+    settle(|| DECIDER.swap(pid(), Relaxed) != pid(), start);
     while STATE.load(Acquire) == UNDECIDED {
         thread::sleep(FIRST_PAUSE);
     }
@@ -79,39 +78,45 @@ fn decide() -> bool {
 }
 
 /// Starts recording, unless it is on already.
-pub(crate) fn start(settings: impl FnOnce() -> io::Result<Settings>) -> io::Result<()> {
-    while ENABLE && !is_recording() && !IS_DECIDING.get() {
+pub(crate) fn start(settings: impl Fn() -> io::Result<Settings>) -> io::Result<()> {
+    let undecide = || {
         DECIDER.store(pid(), Relaxed);
-        if STATE.compare_exchange(OFF, UNDECIDED, AcqRel, Acquire).is_ok() {
-            return settle(|| Process::start(Some(settings()?)));
+        STATE.compare_exchange(OFF, UNDECIDED, AcqRel, Acquire).is_ok()
+    };
+    while ENABLE && !is_recording() && !IS_DECIDING.get() {
+        if let Some(result) = settle(undecide, || Process::start(Some(settings()?))) {
+            return result;
         }
     }
     Ok(())
 }
 
-/// Takes the state from undecided to on or off. What that allocates is not recorded, and signals wait until it is over.
-fn settle(start: impl FnOnce() -> io::Result<Option<&'static Process>>) -> io::Result<()> {
-    runtime::os::without_signals(|| {
-        crate::thread::unrecorded(|| {
-            IS_DECIDING.set(true);
-            let (is_first, started) = (latest().is_none(), start());
-            if let Ok(Some(process)) = started {
-                if is_first {
-                    os::after_fork(leave_parent);
-                }
-                PROCESS.store(ptr::from_ref(process).cast_mut(), Release);
-                STATE.store(ON, Release);
-                // This takes locks that a thread which waits for the answer may hold.
-                if is_first {
-                    runtime::watch_for_the_end();
-                }
-            } else {
-                STATE.store(OFF, Release);
+/// If this thread `wins` the right to, it takes the state from undecided to on or off. What that allocates is not
+/// recorded. Signals wait until it is over, or a handler's event would wait for its own thread.
+fn settle(
+    wins: impl FnOnce() -> bool,
+    start: impl FnOnce() -> io::Result<Option<&'static Process>>,
+) -> Option<io::Result<()>> {
+    let work = || {
+        IS_DECIDING.set(true);
+        let (is_first, started) = (latest().is_none(), start());
+        if let Ok(Some(process)) = started {
+            if is_first {
+                os::after_fork(leave_parent);
             }
-            IS_DECIDING.set(false);
-            started.map(drop)
-        })
-    })
+            PROCESS.store(ptr::from_ref(process).cast_mut(), Release);
+            STATE.store(ON, Release);
+            // This takes locks that a thread which waits for the answer may hold.
+            if is_first {
+                runtime::watch_for_the_end();
+            }
+        } else {
+            STATE.store(OFF, Release);
+        }
+        IS_DECIDING.set(false);
+        started.map(drop)
+    };
+    runtime::os::without_signals(|| wins().then(|| crate::thread::unrecorded(work)))
 }
 
 /// A child must not write its parent's ring. It makes its own at its first event, so `fork` and `exec` stays cheap.

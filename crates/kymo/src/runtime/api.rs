@@ -26,7 +26,7 @@ const MOST_PANICS: u32 = 100;
 /// }
 /// ```
 pub fn start(config: Config) -> io::Result<()> {
-    process::start(|| Settings::of(config))
+    process::start(|| Settings::of(config.clone()))
 }
 
 /// The file or ring that this process records to. It has the pid in its name if an earlier run had left a file.
