@@ -92,7 +92,11 @@ impl Family {
         let owns_threads = !self.members.values().any(|(other, _)| other.owns_threads_of(owner.pid));
         sink.origin(origin_unix_ns);
         sink.property("source", self.source);
-        let member = Member::new(owner, machine.origin_ns, owns_threads, sink);
+        let mut member = Member::new(owner, machine.origin_ns, owns_threads, sink);
+        // The paths that a peer or another machine names are not to be taken for this machine's files.
+        if self.recorder.is_some() || owner.machine != kymo_ring::os::machine() {
+            member.decoder.require_build_ids();
+        }
         self.members.insert(key, (member, self.items));
         self.first.get_or_insert((key, None));
     }
@@ -105,7 +109,7 @@ impl Family {
         sink: &mut impl Sink,
     ) -> Option<(u64, u32, u64)> {
         self.members.iter_mut().find_map(|(&key, (member, _))| {
-            member.set_parameter(parameter, value, sink).map(|(entry, value)| (key, entry, value))
+            member.decoder.set_parameter(parameter, value, sink).map(|(entry, value)| (key, entry, value))
         })
     }
 

@@ -1,6 +1,5 @@
 use std::sync::atomic::AtomicU64;
 
-use kymo_model::rows::ParameterKey;
 use kymo_model::{AnomalyKind, Ending, Sink, Time};
 use kymo_ring::site::{TABLE_WORDS, Table};
 use kymo_ring::stream::Item;
@@ -30,7 +29,7 @@ pub fn crash_if_fatal(decoder: &Decoder, fate: Fate) -> Option<String> {
 pub(super) struct Member {
     pid: u64,
     owns_threads: bool,
-    decoder: Decoder,
+    pub decoder: Decoder,
     timebase: Timebase,
     table: Vec<AtomicU64>,
     /// Its latest mark.
@@ -91,10 +90,6 @@ impl Member {
                 self.is_snapshot = true;
             }
         }
-    }
-
-    pub fn set_parameter(&mut self, key: ParameterKey, value: i32, sink: &mut impl Sink) -> Option<(u32, u64)> {
-        self.decoder.set_parameter(key, value, sink)
     }
 
     /// Says how it ended, if it told.

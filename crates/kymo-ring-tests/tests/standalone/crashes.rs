@@ -78,6 +78,16 @@ fn rust_still_reports_a_stack_overflow() {
 }
 
 #[test]
+fn a_first_event_before_main_displaces_neither_rusts_handler_nor_ours() {
+    for (how, function) in [("overflow", "bottomless"), ("segfault", "culprit")] {
+        let place = Place::new("file");
+        let output = place.program(&["crash", how]).env("RECORD_HEAP", "1").output().unwrap();
+        assert_eq!(text(&output.stderr).contains("has overflowed its stack"), how == "overflow");
+        assert_crashed(&[place.load()], "SIGSEGV", function);
+    }
+}
+
+#[test]
 fn an_abort_is_recorded() {
     assert_crashed(&in_every_mode("abort").1, "SIGABRT", "scenarios::crash");
 }

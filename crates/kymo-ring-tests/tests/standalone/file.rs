@@ -43,6 +43,17 @@ fn a_family_shares_one_file_and_a_later_one_gets_another() {
 }
 
 #[test]
+fn the_profilers_own_thread_and_start_are_not_among_the_allocations() {
+    for place in both() {
+        assert!(place.program(&["family"]).env("RECORD_HEAP", "1").status().unwrap().success());
+        let trace = place.load();
+        assert_whole_family(&trace);
+        assert_eq!(trace.catalog().tracks.len(), 4);
+        assert!(!trace.allocations.is_empty() && trace.allocations.iter().all(|block| block.size < 50_000));
+    }
+}
+
+#[test]
 fn code_can_start_it_and_pass_it_on() {
     for place in both() {
         assert!(program(&["start", &place.destination()], "").env_remove("KYMO").status().unwrap().success());

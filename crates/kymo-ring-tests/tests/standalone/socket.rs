@@ -6,18 +6,18 @@ use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use kymo_capture::Recording;
 use kymo_capture::listen::{Admission, Listener};
+use kymo_capture::{Activity, Recording, Source, perf};
 use kymo_ingest::Ingest;
 use kymo_model::GapKind;
 use kymo_testkit::{Loaded, Scratch};
 
-use crate::harness::{Program, faults};
-use crate::{assert_whole_family, is_unbroken, load, numbers, program, text};
+use crate::harness::{Program, eventually, faults};
+use crate::{Place, assert_whole_family, is_unbroken, load, numbers, program, text};
 
 /// Only a hang takes this long.
 const DEADLINE: Duration = Duration::from_secs(120);
@@ -27,23 +27,22 @@ pub struct Recorder {
     address: String,
     notices: mpsc::Receiver<String>,
     go: mpsc::Sender<()>,
-    stop: Arc<AtomicBool>,
     thread: JoinHandle<Loaded>,
 }
 
 impl Recorder {
     /// One that reads nothing until it is told to `go`.
     fn stalled(address: &str, admission: &Admission) -> Recorder {
-        let ((tell, notices), (go, wait), stop) = (mpsc::channel(), mpsc::channel(), Arc::<AtomicBool>::default());
+        let ((tell, notices), (go, wait)) = (mpsc::channel(), mpsc::channel());
         let listener = Listener::bind(address, admission, move |line| _ = tell.send(line.to_string())).unwrap();
-        let (address, is_stopped) = (listener.address().unwrap().to_string(), Arc::clone(&stop));
+        let address = listener.address().unwrap().to_string();
         let thread = thread::spawn(move || {
             let (scratch, _) = (Scratch::default(), wait.recv());
             let ingest = Ingest::create(&scratch.path).unwrap();
-            Recording::listen(listener).run(ingest, Some(DEADLINE), &is_stopped, drop).summary.unwrap();
+            Recording::listen(listener).run(ingest, Some(DEADLINE), &false.into(), drop).summary.unwrap();
             Loaded::open(&scratch.path)
         });
-        Recorder { address, notices, go, stop, thread }
+        Recorder { address, notices, go, thread }
     }
 
     pub fn start(admission: &Admission) -> Recorder {
@@ -140,15 +139,21 @@ fn a_stalled_recorder_never_holds_the_program_up_and_the_loss_is_drawn() {
 
 #[test]
 fn a_program_outlives_its_recorder_and_finds_the_next() {
-    let first = Recorder::start(&Admission::default());
-    let (address, mut program) =
-        (first.address.clone(), Program::start(&mut program(&["endless"], &first.destination())));
+    let first = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = first.local_addr().unwrap().to_string();
+    let mut program = Program::start(&mut program(&["flood", "10"], &format!("tcp:{address}")));
     program.line();
-    // The test's own listener says when the program has come back.
-    first.stop.store(true, Relaxed);
-    first.complete();
-    drop(TcpListener::bind(&address).unwrap().accept().unwrap());
-    assert!(program.child.try_wait().unwrap().is_none());
+    let connection = first.accept().unwrap();
+    drop((first, connection));
+    let mut second = Listener::bind(&address, &Admission::default(), |_| {}).unwrap();
+    let trace = kymo_testkit::record(|sink| {
+        eventually(|| (second.poll(sink).unwrap() != Activity::Absent).then_some(()));
+        program.resume();
+        program.resume();
+        eventually(|| (second.poll(sink).unwrap() == Activity::Absent).then_some(()));
+        second.finish(sink);
+    });
+    assert!(numbers(trace.zones_named("step")).into_iter().eq(0..10) && program.wait().success());
 }
 
 #[test]
@@ -165,6 +170,26 @@ fn what_came_before_the_recorder_is_kept() {
     let trace = recorder.complete().0;
     assert!(trace.zone("across").start < 0 && trace.zones.len() == 11);
     assert_eq!(faults(&trace), []);
+}
+
+#[test]
+fn a_parameter_reaches_the_program_over_a_socket_and_through_a_ring() {
+    let listener = Listener::bind("127.0.0.1:0", &Admission::default(), |_| {}).unwrap();
+    let mut sender = Program::start(&mut program(&["parameter"], &format!("tcp:{}", listener.address().unwrap())));
+    let place = Place::new("ring");
+    let mut flier = Program::start(&mut place.program(&["parameter"]));
+    assert_eq!([sender.line(), flier.line()], ["2", "2"]);
+    let follower = Recording::follow(flier.child.id(), &perf::Settings::OFF).unwrap();
+    for (mut recording, program) in [(Recording::listen(listener), &mut sender), (follower, &mut flier)] {
+        let (scratch, (change, changes)) = (Scratch::default(), mpsc::channel());
+        recording.take_parameter_changes(changes);
+        let is_over = AtomicBool::new(false);
+        recording.run(Ingest::create(&scratch.path).unwrap(), Some(DEADLINE), &is_over, |_| {
+            Loaded::open(&scratch.path).catalog().parameters.keys().for_each(|&key| change.send((key, 7)).unwrap());
+            is_over.store(program.child.try_wait().unwrap().is_some(), Relaxed);
+        });
+        assert_eq!(program.wait().code(), Some(7));
+    }
 }
 
 fn unreal_fixture() -> PathBuf {

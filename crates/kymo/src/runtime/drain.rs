@@ -138,6 +138,8 @@ impl Drain {
                 marked = Instant::now();
             }
             let sent = link.take().map_or_else(|| self.target.open(), Ok).and_then(|mut link| {
+                // Chunks that are sent to a recorder that has gone are lost to the next.
+                link.hear(ring, false)?;
                 let sent = tap.drain(ring, must_mark, |item| packer.push(item, link.output()));
                 let sent = sent.and_then(|()| packer.flush(link.output()));
                 // A refusal explains a failure to send.

@@ -24,6 +24,7 @@ pub fn run() {
         "endless" => endless(),
         "slow" => slow(),
         "snapshots" => snapshots(&argument),
+        "parameter" => parameter(),
         "plugin" => plugin(argument),
         "crash" => crash(&argument),
         name => panic!("there is no scenario {name:?}"),
@@ -144,6 +145,15 @@ fn snapshots(path: &str) {
         kymo::snapshot("asked for") && kymo::flush()
     });
     println!("{granted:?} {} {}", kymo::save(path).is_ok(), kymo::save(path).is_ok());
+}
+
+fn parameter() {
+    static QUALITY: kymo::Parameter = kymo::Parameter::integer("quality", 2);
+    println!("{}", QUALITY.get());
+    while QUALITY.get() == 2 {
+        thread::sleep(Duration::from_millis(1));
+    }
+    process::exit(QUALITY.get());
 }
 
 /// The library's copy of the crate has a thread and signal handlers, which must go with it.
