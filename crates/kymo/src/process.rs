@@ -16,6 +16,9 @@ const FIRST_PAUSE: Duration = Duration::from_micros(100);
 /// Long enough that a crowd of waiting threads leaves the recorder time to run.
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
+/// Enough for std to get from its first allocation to `main`.
+const EARLY_EVENTS: u32 = 16;
+
 const OFF: u8 = 0;
 const ON: u8 = 1;
 const UNDECIDED: u8 = 2;
@@ -131,6 +134,7 @@ pub(crate) struct Process {
     pub outlet: Outlet,
     pub settings: Settings,
     pid: u32,
+    early_events: AtomicU32,
     threads_seen: AtomicU64,
     /// How many threads keep a chunk open between their events.
     residents: AtomicUsize,
@@ -147,8 +151,9 @@ impl Process {
         }
         // Nobody drains a flight recorder, until a recorder shows itself.
         let given_up_at = if outlet.flight().is_some() { ring.freed() } else { u64::MAX }.into();
-        let (threads_seen, residents) = Default::default();
-        let process = Process { ring, outlet, settings, pid: pid(), threads_seen, residents, given_up_at };
+        let (early_events, threads_seen, residents) = Default::default();
+        let process =
+            Process { ring, outlet, settings, pid: pid(), early_events, threads_seen, residents, given_up_at };
         let process = Box::leak(Box::new(process));
         process.outlet.start_thread(process).map(|()| Some(&*process))
     }
@@ -160,6 +165,16 @@ impl Process {
 
     pub fn clock(&self) -> Clock {
         self.settings.clock
+    }
+
+    /// Whether threads may write directly. The first events go the slow way, and check that crashes are still caught.
+    pub fn allows_direct_writes(&self) -> bool {
+        let count = |events| (events < EARLY_EVENTS).then_some(events + 1);
+        let is_early = self.early_events.fetch_update(Relaxed, Relaxed, count).is_ok();
+        if is_early {
+            runtime::os::watch_again();
+        }
+        !is_early && self.clock() == Clock::Counter
     }
 
     /// The head of the calling thread's first chunk.

@@ -8,7 +8,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 
-use kymo_ring::clock::{self, Clock};
+use kymo_ring::clock;
 use kymo_ring::word::{Edge, FIRST_INLINE_SITE, Kind, Record, TICKS_LIMIT};
 use kymo_ring::{Chunk, ChunkHead, Lease, Loss, ShortName};
 
@@ -100,7 +100,7 @@ impl Writer {
             let stream = stream.get_or_insert_with(|| Stream::new(process, self.is_crashing.get()));
             stream.head.depth = self.depth.get();
             action(stream);
-            self.direct.set(stream.settle().filter(|_| process.clock() == Clock::Counter));
+            self.direct.set(stream.settle().filter(|_| process.allows_direct_writes()));
             self.base.set(stream.head.base);
             true
         });

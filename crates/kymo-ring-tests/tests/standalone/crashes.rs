@@ -46,12 +46,13 @@ fn in_every_mode(how: &str) -> (Output, [Loaded; 4]) {
 
 fn assert_crashed(traces: &[Loaded], reason: &str, function: &str) {
     for trace in traces {
-        let [crash] = &trace.catalog().crashes[..] else { panic!("{:?}", trace.catalog().crashes) };
+        let crash = trace.catalog().crashes.last().unwrap();
         assert!(crash.reason.contains(reason), "{}", crash.reason);
         assert_eq!(ending(trace), Some(Ending::Crashed(crash.reason.clone())));
         let functions = trace.functions(crash.stack.unwrap());
         assert!(functions.iter().any(|name| name.contains(function)), "{functions:?}");
     }
+    assert!(traces.iter().all(|trace| trace.catalog().crashes.len() == 1), "a crash is there twice");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 use std::{io, mem, ptr};
 
+pub use self::signals::install_again as watch_again;
 use crate::__private::ENABLE;
 
 /// Runs `work` with every signal blocked but `allowed`. A thread that it starts keeps that mask.

@@ -35,3 +35,5 @@ pub fn watch_for_the_end() {
         atexit(finish);
     }
 }
+
+pub fn watch_again() {}

@@ -17,22 +17,29 @@ const STACK_BYTES: usize = 256 << 10;
 struct Signal {
     number: c_int,
     name: &'static str,
+    handler: Handler,
     earlier: OnceLock<sigaction>,
     /// Whether the program's handler has had it before. One that it survives, as a virtual machine does, is no crash.
     was_handled: AtomicBool,
 }
 
-const fn signal(number: c_int, name: &'static str) -> Signal {
-    Signal { number, name, earlier: OnceLock::new(), was_handled: AtomicBool::new(false) }
+const fn signal<const INDEX: usize>(number: c_int, name: &'static str) -> Signal {
+    extern "C" fn handler<const INDEX: usize>(_: c_int, info: *mut siginfo_t, context: *mut c_void) {
+        handle(&SIGNALS[INDEX], info, context);
+    }
+    Signal { number, name, handler: handler::<INDEX>, earlier: OnceLock::new(), was_handled: AtomicBool::new(false) }
 }
 
-static SIGNALS: [Signal; 6] = [
-    signal(SIGABRT, "SIGABRT (abort)"),
-    signal(SIGSEGV, "SIGSEGV (segmentation fault)"),
-    signal(SIGBUS, "SIGBUS (bus error)"),
-    signal(SIGILL, "SIGILL (illegal instruction)"),
-    signal(SIGFPE, "SIGFPE (arithmetic error)"),
-    signal(SIGTRAP, "SIGTRAP (breakpoint)"),
+/// std looks at SIGSEGV's handler, allocates, and then sets its own, so it replaces one that the allocation installed.
+/// The last entry then goes over std's. It has a handler of its own, in case the one that it covers calls the first.
+static SIGNALS: [Signal; 7] = [
+    signal::<0>(SIGABRT, "SIGABRT (abort)"),
+    signal::<1>(SIGSEGV, "SIGSEGV (segmentation fault)"),
+    signal::<2>(SIGBUS, "SIGBUS (bus error)"),
+    signal::<3>(SIGILL, "SIGILL (illegal instruction)"),
+    signal::<4>(SIGFPE, "SIGFPE (arithmetic error)"),
+    signal::<5>(SIGTRAP, "SIGTRAP (breakpoint)"),
+    signal::<6>(SIGSEGV, "SIGSEGV (segmentation fault)"),
 ];
 
 type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
@@ -59,13 +66,13 @@ impl Signal {
         {
             let sa_flags = current.sa_flags | libc::SA_SIGINFO | libc::SA_ONSTACK;
             let mut ours = current;
-            (ours.sa_sigaction, ours.sa_flags) = (handle as Handler as usize, sa_flags);
+            (ours.sa_sigaction, ours.sa_flags) = (self.handler as usize, sa_flags);
             self.set_action(&ours);
         }
     }
 
     fn uninstall(&self) {
-        if let Some(earlier) = self.earlier.get().filter(|_| self.action().sa_sigaction == handle as Handler as usize) {
+        if let Some(earlier) = self.earlier.get().filter(|_| self.action().sa_sigaction == self.handler as usize) {
             self.set_action(earlier);
         }
     }
@@ -88,17 +95,28 @@ impl Signal {
 }
 
 pub fn install() {
-    SIGNALS.iter().for_each(Signal::install);
+    SIGNALS[..6].iter().for_each(Signal::install);
+}
+
+/// Covers a handler of SIGSEGV that has replaced ours, if ours was the first.
+pub fn install_again() {
+    let (first, second) = (&SIGNALS[1], &SIGNALS[6]);
+    let is_replaced = || ![SIG_DFL, first.handler as usize].contains(&first.action().sa_sigaction);
+    if first.earlier.get().is_some_and(|it| it.sa_sigaction == SIG_DFL)
+        && second.earlier.get().is_none()
+        && is_replaced()
+    {
+        second.install();
+    }
 }
 
 /// Before this code is unloaded.
 pub fn uninstall() {
-    SIGNALS.iter().for_each(Signal::uninstall);
+    SIGNALS.iter().rev().for_each(Signal::uninstall);
 }
 
-extern "C" fn handle(number: c_int, info: *mut siginfo_t, context: *mut c_void) {
-    let Some(signal) = SIGNALS.iter().find(|signal| signal.number == number) else { return };
-    let Some(earlier) = signal.earlier.get() else { return };
+fn handle(signal: &Signal, info: *mut siginfo_t, context: *mut c_void) {
+    let (number, Some(earlier)) = (signal.number, signal.earlier.get()) else { return };
     // SAFETY: it is null or the kernel's, and one that comes from a fault has an address. `errno` is this thread's.
     let (fault, errno) = unsafe {
         (info.as_ref().filter(|info| info.si_code > 0).map(|info| info.si_addr().addr()), *libc::__errno_location())
@@ -113,7 +131,10 @@ extern "C" fn handle(number: c_int, info: *mut siginfo_t, context: *mut c_void) 
 
     // The program's handler may never return, so the first time the crash is recorded ahead of it.
     let is_default = earlier.sa_sigaction == SIG_DFL;
-    let recorded = process.filter(|_| is_default || !signal.was_handled.swap(true, Relaxed));
+    let has_come_round =
+        |process: &Process| SIGNALS[6].earlier.get().is_some() && process.ring.fate() == Fate::Signalled(number);
+    let recorded =
+        process.filter(|it| if is_default { !has_come_round(it) } else { !signal.was_handled.swap(true, Relaxed) });
     recorded.inspect(|process| signal.record(process, fault));
     restore_errno();
     if is_default {
