@@ -14,7 +14,7 @@ import { AXIS_HEIGHT, axis, body, head } from "./scene";
 /** A shorter row has its title and subtitle on one line. */
 const TWO_LINES_PX = 44;
 /** A shorter row has no room above its title. */
-const PADDED_PX = 30;
+const PADDED_PX = 28;
 
 /** Where the row that is being dragged would go. */
 const drop = signal<Move & { y: number }>();

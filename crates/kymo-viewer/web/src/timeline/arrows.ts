@@ -95,6 +95,8 @@ function drawKind(brush: Brush, arrows: readonly ArrowInfo[], kind: ArrowKind, o
   for (const arrow of arrows.filter((arrow) => arrow.kind === kind)) {
     const [from, to] = endsOf(arrow, brush) ?? [];
     if (!from || !to || Math.hypot(to.x - from.x, to.y - from.y) < HEAD_PX) continue;
+    // One that only passes through says nothing here.
+    if ([from, to].every(({ x }) => x < 0 || x > brush.width)) continue;
     // An arrow within one lane hangs below it.
     const [across, down] = [to.x - from.x, to.y - from.y];
     const [leave, arrive] = down === 0 ? [SAG_PX, SAG_PX] : [down / 2, -down / 2];

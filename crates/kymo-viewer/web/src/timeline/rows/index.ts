@@ -10,13 +10,14 @@ import { plotRow } from "./plot";
 import { counterRow } from "./samples";
 import { trackRow } from "./track";
 
-/** A trace of several processes has a group for each. Those without a single zone start folded. */
+/** A trace of several processes has a group for each. Those with no zones, samples or events start folded. */
 const trackRows = computed<Row[]>(() => {
   const processes = Map.groupBy(tracks.value, ({ pid }) => pid);
   if (processes.size < 2) return tracks.value.map(trackRow);
   return [...processes].map(([pid, own]) => {
     const name = own[0]?.process;
-    const group = groupRow(`g${pid}`, name ?? `process ${pid}`, name ? String(pid) : "", own.map(trackRow));
+    const rows = own.map((track) => trackRow(name ? { ...track, detail: `${track.detail} · ${name}` } : track));
+    const group = groupRow(`g${pid}`, name ?? (pid ? `process ${pid}` : "No process"), name ? String(pid) : "", rows);
     return {
       ...group,
       startsFolded: own.every((track) => track.zoneLanes.length === 0 && !track.hasSamples && !track.hasEvents),
