@@ -124,7 +124,7 @@ async fn yield_once() {
 #[kymo::profile("parse", text = text)]
 async fn parse<F: Fn(u32) -> u32>(text: &str, then: F) -> Result<Box<dyn ToString + Send>, Box<dyn Error + Send + Sync>>
 where
-    F: Send,
+    u32: Send,
 {
     yield_once().await;
     {

@@ -26,7 +26,7 @@ fn typed_events() {
     arena_check();
     kymo::event!("cache.miss", key = -7, path = %"x".repeat(70_000));
     kymo::event!("plain");
-    kymo::event!("net.send", never = (|| -> u8 { panic!("a field was evaluated") })());
+    kymo::event!("net.send", never = "".parse::<u8>().expect("no field is evaluated"));
     Category::new("cache").set(false);
     kymo::event!("cache.hit");
     Category::new("net").set(true);
