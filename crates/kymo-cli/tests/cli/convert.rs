@@ -13,7 +13,7 @@ const MS: Time = 1_000_000;
 
 /// Ten frames of a millisecond inside one `main`, each with a zone, a lock, an image, and an allocation that the next
 /// frees. Every name starts with `prefix`, except that of one field.
-fn program(prefix: &str, origin: Option<i64>) -> Scratch {
+pub fn program(prefix: &str, origin: Option<i64>) -> Scratch {
     Scratch::with(|sink| {
         origin.inspect(|&origin| sink.origin(origin));
         let named = |name: &str| format!("{prefix} {name}");
@@ -47,7 +47,7 @@ fn program(prefix: &str, origin: Option<i64>) -> Scratch {
     })
 }
 
-fn convert(inputs: &[&Scratch], output: &Scratch, options: &[&str]) -> Ran {
+pub fn convert(inputs: &[&Scratch], output: &Scratch, options: &[&str]) -> Ran {
     let inputs = inputs.iter().map(|input| &input.path);
     Ran::of(Command::new(KYMO).arg("convert").args(inputs).arg("-o").arg(&output.path).args(options))
 }

@@ -1,1 +1,50 @@
-//! `kymo convert` to the formats of other tools.
+//! `convert` to the formats of other tools.
+
+use kymo_testkit::Scratch;
+
+use crate::convert::{convert, program};
+
+fn named(name: &str) -> Scratch {
+    let mut file = Scratch::default();
+    file.path.set_file_name(name);
+    file
+}
+
+fn neighbours(file: &Scratch) -> usize {
+    file.folder.path().read_dir().unwrap().count() - usize::from(file.path.exists())
+}
+
+#[test]
+fn an_export_replaces_a_file_only_when_forced() {
+    let (trace, file) = (program("a", None), named("out.folded"));
+    assert_eq!(convert(&[&trace], &file, &[]).status, 0);
+    assert!(convert(&[&trace], &file, &["--zones"]).err.contains("give --force"));
+    assert!(convert(&[&trace], &file, &["--force", "--from", "1s"]).err.contains("nothing lies in that range"));
+    assert_eq!(std::fs::read_to_string(&file.path).unwrap(), "a function 10\n");
+    assert_eq!(convert(&[&trace], &file, &["--force", "--zones"]).status, 0);
+    assert_eq!(std::fs::read_to_string(&file.path).unwrap(), "a main 5000000\na main;a step 5000000\n");
+}
+
+#[test]
+fn an_unknown_extension_is_refused() {
+    let trace = program("a", None);
+    for name in ["out.gz", "out.pb", "out.kymo.gz", "json"] {
+        assert!(convert(&[&trace], &named(name), &[]).err.contains("must say which format to write"));
+    }
+    assert!(convert(&[&trace], &named("out.json"), &["--zones"]).err.contains("--zones is only for"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_write_leaves_no_half_file() {
+    let (trace, file) = (program("a", None), named("out.json"));
+    let with_small_files = || {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", r#"trap "" XFSZ; ulimit -f 1; exec "$@""#, "sh", crate::KYMO, "convert", "--force"]);
+        crate::Ran::of(shell.arg(&trace.path).arg("-o").arg(&file.path))
+    };
+    assert!(with_small_files().err.contains("cannot write") && !file.path.exists());
+    std::fs::write(&file.path, "old").unwrap();
+    assert_eq!(with_small_files().status, 2);
+    assert_eq!((std::fs::read_to_string(&file.path).unwrap().as_str(), neighbours(&file)), ("old", 0));
+}

@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use kymo_model::event::{Event, Field, Scope};
-use kymo_model::{AnomalyKind, NameId, Sink, Site, SiteId, Time, TrackId};
+use kymo_model::event::{Event, Scope};
+use kymo_model::{AnomalyKind, NameId, Sink, Site, SiteId, Time, TrackId, Value};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::PID;
 use super::records::Record;
-use super::table::{Definition, KINDS};
+use super::table::{Definition, KINDS, MOST_PARAMETERS};
 
 /// The string that MPS interns first, which names its release, platform and variety.
 const VERSION_STRING: u64 = 1;
@@ -54,10 +53,13 @@ impl Events {
 
     pub fn add(&mut self, record: &Record<'_>, time: Time, sink: &mut impl Sink) {
         let names = self.names[usize::from(record.event.code)].get_or_insert_with(|| Names::of(record.event, sink));
-        let values = record.event.parameters.iter().map(|parameter| parameter.value(record.bytes));
-        let fields: SmallVec<[Field<'_>; 16]> = names.keys.iter().copied().zip(values).collect();
+        let mut fields = [(NameId(0), Value::Bool(false)); MOST_PARAMETERS];
+        let fields = &mut fields[..names.keys.len()];
+        for ((field, &key), parameter) in fields.iter_mut().zip(&names.keys).zip(&record.event.parameters) {
+            *field = (key, parameter.value(record.bytes));
+        }
         let (site, category) = (names.site, Some(names.category));
-        sink.event(Event { track: self.track, time, site, category, scope: Scope::Thread }, &fields);
+        sink.event(Event { track: self.track, time, site, category, scope: Scope::Thread }, fields);
 
         match record.event.name {
             "Intern" => self.intern(record, sink),

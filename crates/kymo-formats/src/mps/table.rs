@@ -7,6 +7,7 @@ const EVENTS: &str = include_str!("events.tsv");
 const VERSIONS: [&str; 2] = ["1.6.1", "2.0.0"];
 /// In the order in which MPS writes out their buffers.
 pub const KINDS: [&str; 7] = ["Arena", "Pool", "Trace", "Seg", "Ref", "Object", "User"];
+pub const MOST_PARAMETERS: usize = 14;
 /// With its NUL.
 const MOST_STRING_BYTES: usize = 256;
 
@@ -57,7 +58,7 @@ impl Parameter {
         if let Sort::Flag(bits) = self.sort { (number & bits != 0).into() } else { number }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value<'a>(&self, record: &'a [u8]) -> Value<'a> {
         match self.sort {
             Sort::Pointer => Value::Pointer(self.number(record)),
@@ -156,5 +157,7 @@ mod tests {
     fn every_line_of_the_table_is_an_event() {
         let counts: Vec<_> = Dialect::all().map(|dialect| dialect.events.iter().flatten().count()).collect();
         assert_eq!(counts, [98, 98, 98, 98, 92, 92, 92, 92]);
+        let events = Dialect::all().flat_map(|dialect| dialect.events).flatten();
+        assert_eq!(events.map(|event| event.parameters.len()).max(), Some(MOST_PARAMETERS));
     }
 }
