@@ -2,6 +2,7 @@
 
 mod fxt;
 mod json;
+mod layout;
 mod order;
 mod rows;
 mod switches;
