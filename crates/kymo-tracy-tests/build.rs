@@ -31,7 +31,7 @@ const CLIENTS: &[Client] = &[
         protocol: 82,
         crate_version: "0.30.0",
         defines: &["TRACY_NO_CALLSTACK_INLINES", "TRACY_NO_CODE_TRANSFER"],
-        programs: &["call_tree", "scenarios"],
+        programs: &["call_tree", "hitches", "scenarios"],
     },
     Client {
         protocol: 83,

@@ -1,6 +1,4 @@
 //! A pretend game at 60 frames a second: the program that `kymo demo` records.
-//!
-//! Short stretches of work spin and long ones sleep, so it looks busy and uses a fraction of one core.
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
@@ -9,22 +7,23 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use kymo::{PlotStyle, PlotUnit, Severity};
+use kymo::{Collection, Flow, Parameter, PlotStyle, PlotUnit, Severity};
+
+use super::loader::{self, ASSETS, Request};
+use super::render::{Renderer, Scene};
+use super::time::{Dice, Pace, spin};
 
 const FRAME: Duration = Duration::from_micros(16_667);
 /// 512 samples at 48 kHz.
 const AUDIO_BUFFER: Duration = Duration::from_micros(10_667);
 const WORKERS: u64 = 3;
-const WAITING: u32 = 0x59606b;
-const HITCH: u32 = 0xe5484d;
+pub const WAITING: u32 = 0x59606b;
+pub const HITCH: u32 = 0xe5484d;
+/// Each planted hitch comes once in this many frames.
+const ROUND: u64 = 300;
 const HEAP_LIMIT: u64 = 48 << 20;
-const ASSETS: [(&str, u64); 5] = [
-    ("textures/harbour_albedo.ktx2", 5_592_405),
-    ("meshes/lighthouse.glb", 1_310_720),
-    ("audio/gulls.ogg", 412_160),
-    ("textures/cliff_normal.ktx2", 2_796_202),
-    ("meshes/trawler.glb", 3_145_728),
-];
+
+static HITCHES: Parameter = Parameter::switch("planted hitches", true);
 
 /// Plays for `seconds`, or until the process is killed.
 pub fn run(seconds: Option<f64>) {
@@ -34,12 +33,12 @@ pub fn run(seconds: Option<f64>) {
     let (requests, request_queue) = mpsc::channel();
     let (job_queue, is_playing) = (&Mutex::new(job_queue), &AtomicBool::new(true));
     thread::scope(|scope| {
-        spawn(scope, "render", 1, |dice| scene_queue.into_iter().for_each(|scene| render(&scene, dice)));
+        spawn(scope, "render", 1, |dice| Renderer::new(dice).run(scene_queue));
         for worker in 1..=WORKERS {
             spawn(scope, &format!("worker {worker}"), 1 + worker, |dice| run_jobs(job_queue, dice));
         }
         spawn(scope, "audio", 10, |dice| play_audio(is_playing, dice));
-        spawn(scope, "asset loader", 11, |dice| load_assets(request_queue, dice));
+        spawn(scope, "asset loader", 11, |dice| loader::run(request_queue, dice));
 
         let mut game = Game { jobs, scenes, requests, dice: Dice(0), frame: 0, entities: 1200, heap: 20 << 20 };
         let (start, mut pace) = (Instant::now(), Pace::new(FRAME));
@@ -70,46 +69,6 @@ fn spawn<'scope>(
     });
 }
 
-/// Random numbers that are the same on every run.
-struct Dice(u64);
-
-impl Dice {
-    fn below(&mut self, limit: u64) -> u64 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) % limit
-    }
-
-    /// Takes about `micros`, give or take a fifth.
-    fn work(&mut self, micros: u64) {
-        let length = Duration::from_nanos(micros * (800 + self.below(400)));
-        if micros >= 100 {
-            return thread::sleep(length);
-        }
-        let start = Instant::now();
-        while start.elapsed() < length {
-            std::hint::spin_loop();
-        }
-    }
-}
-
-/// A steady beat that does not try to catch up after a miss.
-struct Pace {
-    period: Duration,
-    last: Instant,
-}
-
-impl Pace {
-    fn new(period: Duration) -> Pace {
-        Pace { period, last: Instant::now() }
-    }
-
-    fn wait(&mut self) {
-        let now = Instant::now();
-        self.last = now.max(self.last + self.period);
-        thread::sleep(self.last - now);
-    }
-}
-
 struct Job {
     task: fn(u64, &mut Dice),
     items: u64,
@@ -117,15 +76,10 @@ struct Job {
     _done: Sender<()>,
 }
 
-struct Scene {
-    frame: u64,
-    visible: u64,
-}
-
 struct Game {
     jobs: Sender<Job>,
     scenes: SyncSender<Scene>,
-    requests: Sender<(&'static str, u64)>,
+    requests: Sender<Request>,
     dice: Dice,
     frame: u64,
     entities: u64,
@@ -146,6 +100,10 @@ impl Game {
         kymo::plot!("script heap", self.heap, style: PlotStyle::new(PlotUnit::Bytes));
     }
 
+    fn is_due(&self, hitch_frame: u64) -> bool {
+        self.frame % ROUND == hitch_frame && HITCHES.is_on()
+    }
+
     #[kymo::profile("input")]
     fn poll_input(&mut self) {
         self.dice.work(220);
@@ -157,11 +115,15 @@ impl Game {
             kymo::zone!(script);
             self.dice.work(micros);
         }
+        for _ in 0..if self.is_due(95) { 420 } else { 6 } {
+            kymo::zone!("find path");
+            self.dice.work(60);
+        }
         self.entities = (self.entities + self.dice.below(21)).saturating_sub(10).clamp(800, 2400);
         if self.dice.below(120) == 0 {
             let count = 100 + self.dice.below(200);
             kymo::zone!("spawn wave", count = count);
-            kymo::message!(severity: Severity::Debug, "spawning {count} gulls");
+            kymo::event!("game.spawn", kind = "gull", count = count);
             self.entities += count;
             self.dice.work(count * 15);
         }
@@ -173,11 +135,12 @@ impl Game {
 
     #[kymo::profile("collect garbage", colour: HITCH, heap_bytes = self.heap)]
     fn collect_garbage(&mut self) {
-        for (phase, micros) in [("mark", 13_000), ("sweep", 7_000)] {
-            kymo::zone!(phase);
-            self.dice.work(micros);
+        let mut collection = Collection::begin();
+        for (phase, micros) in [("mark", 17_000), ("sweep", 9_000)] {
+            collection.pause(phase, || self.dice.work(micros));
         }
         let freed = self.heap / 2 + self.dice.below(4 << 20);
+        collection.end("heap full", self.heap, self.heap - freed);
         (self.heap, self.entities) = (self.heap - freed, self.entities * 7 / 8);
         kymo::message!(severity: Severity::Warning, "a full collection freed {} MiB and cost a frame", freed >> 20);
     }
@@ -187,6 +150,9 @@ impl Game {
         {
             kymo::zone!("broad phase");
             self.dice.work(500 + self.entities / 4);
+            if self.is_due(225) {
+                spin(Duration::from_millis(24));
+            }
         }
         self.in_parallel(6, solve_island);
         kymo::zone!("integrate");
@@ -199,9 +165,11 @@ impl Game {
     }
 
     fn stream_assets(&mut self) {
-        if self.frame % 45 == 5 {
+        let is_careless = self.is_due(40);
+        if self.frame % 45 == 5 || is_careless {
             kymo::zone!("request asset");
-            let _ = self.requests.send(ASSETS[self.dice.below(ASSETS.len() as u64) as usize]);
+            let asset = if is_careless { 0 } else { self.dice.below(ASSETS.len() as u64) as usize };
+            let _ = self.requests.send(Request { asset, is_careless, flow: Flow::begin() });
         }
     }
 
@@ -210,10 +178,12 @@ impl Game {
         self.in_parallel(WORKERS, cull);
         {
             kymo::zone!("lay out UI");
+            let _assets = loader::LOADED.lock();
             self.dice.work(700);
         }
         kymo::zone!("wait for render", colour: WAITING);
-        let _ = self.scenes.send(Scene { frame: self.frame, visible: self.entities / 2 + self.dice.below(80) });
+        let (visible, has_new_shader) = (self.entities / 2 + self.dice.below(80), self.is_due(270));
+        let _ = self.scenes.send(Scene { frame: self.frame, visible, has_new_shader });
     }
 
     fn in_parallel(&mut self, jobs: u64, task: fn(u64, &mut Dice)) {
@@ -263,39 +233,6 @@ fn cull(objects: u64, dice: &mut Dice) {
     dice.work(300 + objects);
 }
 
-#[kymo::profile("render", frame = scene.frame)]
-fn render(scene: &Scene, dice: &mut Dice) {
-    {
-        kymo::zone!("shadow pass");
-        for cascade in 0..3u64 {
-            kymo::zone!("cascade", index = cascade);
-            dice.work(800 - cascade * 200);
-        }
-    }
-    {
-        kymo::zone!("opaque pass", objects = scene.visible);
-        for material in ["terrain", "water", "buildings", "boats", "characters"] {
-            kymo::zone!("draw batch", label: material, material = material);
-            if dice.below(2500) == 0 {
-                kymo::zone!("compile shader", colour: HITCH, text: format_args!("{material}.wgsl, with fog"));
-                kymo::message!(severity: Severity::Error, "no cached pipeline for {material}: compiling it now");
-                dice.work(45_000);
-            }
-            dice.work(250 + scene.visible / 2);
-        }
-    }
-    {
-        kymo::zone!("post-process");
-        for (effect, micros) in [("ambient occlusion", 900), ("bloom", 600), ("tone map", 250)] {
-            kymo::zone!(effect);
-            dice.work(micros);
-        }
-    }
-    kymo::plot!("draw calls", scene.visible * 2 + dice.below(60));
-    kymo::zone!("present", colour: WAITING);
-    dice.work(1200);
-}
-
 fn play_audio(is_playing: &AtomicBool, dice: &mut Dice) {
     let mut pace = Pace::new(AUDIO_BUFFER);
     while is_playing.load(Relaxed) {
@@ -313,19 +250,4 @@ fn mix(voices: u64, dice: &mut Dice) {
     }
     kymo::zone!("reverb");
     dice.work(900);
-}
-
-fn load_assets(requests: Receiver<(&str, u64)>, dice: &mut Dice) {
-    for (path, bytes) in requests {
-        kymo::frame_begin!("asset load");
-        {
-            kymo::zone!("load asset", path = path, bytes = bytes);
-            for (step, micros_per_mib) in [("read file", 6_000), ("decompress", 11_000), ("upload", 3_000)] {
-                kymo::zone!(step);
-                dice.work((bytes * micros_per_mib) >> 20);
-            }
-        }
-        kymo::frame_end!("asset load");
-        kymo::message!("loaded {path}");
-    }
 }

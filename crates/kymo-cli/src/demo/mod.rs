@@ -1,6 +1,9 @@
 //! `kymo demo`: records this same executable, playing a pretend game.
 
 mod game;
+mod loader;
+mod render;
+mod time;
 
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
