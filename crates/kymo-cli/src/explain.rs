@@ -109,7 +109,7 @@ fn stack(catalog: &Catalog, cause: &Cause) -> Vec<String> {
 /// A stack from the last call that the program's own code made, as what lies under that is the same for every wait.
 fn telling_calls(catalog: &Catalog, cause: &Cause) -> Vec<String> {
     let is_system = |function: &samples::Function<'_>| {
-        let is_standard = ["std::", "core::", "alloc::", "kymo::sync::"]
+        let is_standard = ["std::", "core::", "alloc::", "kymo::lock::", "{"]
             .iter()
             .any(|it| function.name.trim_start_matches('<').starts_with(it));
         is_standard || function.image.starts_with('[') || function.image.contains("/libc.so")

@@ -34,6 +34,7 @@ impl SystemSink for Ingest {
     }
 
     fn map_image(&mut self, pid: u64, image: Image) {
+        self.writer.define(Definition::Image(Image { path: (*image.path.to_string_lossy()).into(), ..image.clone() }));
         self.images.map(pid, image);
     }
 

@@ -2,13 +2,13 @@
 //!
 //! Events hold ids only, and the last definition of an id wins, so a name may arrive after its first use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::marker::PhantomData;
 use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-use crate::code::{Call, Code, MAX_STACK_DEPTH};
+use crate::code::{Call, Code, Image, MAX_STACK_DEPTH};
 use crate::rows::{Crash, Parameter, ParameterKey};
 use crate::system::{CpuPlace, Lock, OsThread, Pool};
 use crate::{CodeId, FrameSetId, LockId, NameId, PlotId, PoolId, SiteId, StackId, Time, TrackId, Value};
@@ -21,7 +21,8 @@ pub const MAX_SITES: usize = 1 << 22;
 pub struct Colour(pub u32);
 
 /// The place in a program where a zone is declared.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Eq, Hash, Serialize, Deserialize)]
+#[expect(clippy::derived_hash_with_manual_eq, reason = "it compares every field, as a derived one would")]
 pub struct Site {
     /// What it is shown as. A source that has no name for a zone gives the function's.
     pub name: String,
@@ -33,6 +34,18 @@ pub struct Site {
     pub line: u32,
     /// The colour that the program chose.
     pub colour: Option<Colour>,
+}
+
+/// An empty `String` points nowhere, and with AVX-512 glibc takes a hundred times longer to compare two such.
+impl PartialEq for Site {
+    fn eq(&self, other: &Site) -> bool {
+        let same = |a: &str, b: &str| a.len() == b.len() && (a.is_empty() || a == b);
+        let Site { name, function, file, line, colour } = other;
+        (self.line, self.colour) == (*line, *colour)
+            && same(&self.name, name)
+            && same(&self.function, function)
+            && same(&self.file, file)
+    }
 }
 
 /// What a track stands for.
@@ -230,6 +243,8 @@ pub struct Catalog {
     pub pools: Dictionary<PoolId, Pool>,
     /// The places that stacks and hardware samples point to.
     pub code: Dictionary<CodeId, Code>,
+    /// The images that programs mapped. In a path, what is not UTF-8 is replaced.
+    pub images: HashSet<Image>,
     /// Call stacks.
     pub stacks: Dictionary<StackId, Call>,
     /// The names of addresses, by process, address and the time from which each holds.

@@ -36,7 +36,7 @@ pub struct Code {
 }
 
 /// Executable code that a process has mapped from a file.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Image {
     /// The file, on the machine that ran the process.
     pub path: PathBuf,

@@ -1,7 +1,7 @@
 //! The catalog, as a log of definitions in which the last one wins.
 
 use kymo_model::catalog::Dictionary;
-use kymo_model::code::{Call, Code};
+use kymo_model::code::{Call, Code, Image};
 use kymo_model::rows::{Crash, Parameter, ParameterKey};
 use kymo_model::system::{CpuPlace, Lock, LockHold, OsThread, Pool};
 use kymo_model::*;
@@ -45,6 +45,8 @@ pub enum Definition {
     },
     /// With no track, it takes back an earlier one.
     FrameTrack(FrameSetId, Option<TrackId>),
+    /// Its path must be UTF-8.
+    Image(Image),
 }
 
 /// What is redefined over and over. Each checkpoint holds all of it, so the chain of definitions need not.
@@ -114,6 +116,7 @@ impl Definition {
             Definition::Label { pid, address, time, name } => catalog.labels.extend([((pid, address, time), name)]),
             Definition::FrameTrack(set, Some(track)) => catalog.frame_tracks.extend([(set, track)]),
             Definition::FrameTrack(set, None) => _ = catalog.frame_tracks.remove(&set),
+            Definition::Image(image) => _ = catalog.images.insert(image),
             // A damaged file is read through, and then each definition comes twice.
             Definition::Crash(crash) if !catalog.crashes.contains(&crash) => catalog.crashes.push(crash),
             Definition::Crash(_) | Definition::Anomaly(_) | Definition::OpenLocks(_) => {}
@@ -146,6 +149,7 @@ pub fn definitions_of(catalog: &Catalog) -> impl Iterator<Item = Definition> {
         all(catalog.parameters.iter(), |key, parameter| Definition::Parameter(*key, parameter)),
         all(catalog.labels.iter(), |&(pid, address, time), name| Definition::Label { pid, address, time, name }),
         all(catalog.frame_tracks.iter(), |set, track| Definition::FrameTrack(*set, Some(track))),
+        catalog.images.iter().cloned().map(Definition::Image),
         catalog.crashes.iter().cloned().map(Definition::Crash),
         catalog.origin_unix_ns.map(Definition::Origin),
         catalog.ending.clone().map(Definition::Ending),

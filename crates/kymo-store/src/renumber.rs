@@ -188,7 +188,7 @@ impl Renumber for Definition {
             Anomaly(anomaly) => anomaly.renumber(by),
             OpenLocks(holds) => holds.iter_mut().for_each(|hold| hold.renumber(by)),
             Origin(unix_ns) => *unix_ns = unix_ns.saturating_sub(by.time),
-            Process(..) | Property(..) | Ending(_) | OsThread(..) | Cpu(..) | Parameter(..) => {}
+            Process(..) | Property(..) | Ending(_) | OsThread(..) | Cpu(..) | Parameter(..) | Image(_) => {}
         }
     }
 }

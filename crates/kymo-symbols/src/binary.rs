@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use kymo_model::code::Image;
 use memmap2::Mmap;
-use object::{Object, ObjectSection, ObjectSegment};
+use object::{Architecture, Object, ObjectSection, ObjectSegment, ObjectSymbol};
 
 /// The library that Linux puts in every process. It has no file.
 const VDSO: &str = "[vdso]";
@@ -64,6 +64,23 @@ impl Binary {
         let object = self.object()?;
         let section = object.section_by_name(name)?;
         Some((section.address()..section.address().checked_add(section.size())?, section.data().ok()?))
+    }
+
+    /// The instructions of the function that starts at an address of a process that has it mapped as `image`.
+    pub fn function(&self, image: &Image, start: u64) -> Option<&[u8]> {
+        let (object, stated) = (self.object()?, self.stated_address(image, start)?);
+        let symbol =
+            object.symbols().chain(object.dynamic_symbols()).find(|it| it.address() == stated && it.size() > 0)?;
+        object.section_by_index(symbol.section_index()?).ok()?.data_range(stated, symbol.size()).ok()?
+    }
+
+    /// 32 or 64, if its code is for x86.
+    pub fn x86_bits(&self) -> Option<u32> {
+        match self.object()?.architecture() {
+            Architecture::I386 => Some(32),
+            Architecture::X86_64 | Architecture::X86_64_X32 => Some(64),
+            _ => None,
+        }
     }
 
     pub(crate) fn object(&self) -> Option<object::File<'_>> {

@@ -10,7 +10,7 @@ mod population;
 mod profile;
 mod sentence;
 mod trail;
-mod waits;
+pub(crate) mod waits;
 
 use kymo_model::{FrameSetId, Span, StackId, TrackId, ZoneId};
 use kymo_store::Trace;

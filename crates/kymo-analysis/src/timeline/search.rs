@@ -42,7 +42,7 @@ enum Wanted {
     Lane { track: TrackId, depth: u32 },
 }
 
-fn contains(text: &[u8], lowercase: &str) -> bool {
+pub(crate) fn contains(text: &[u8], lowercase: &str) -> bool {
     match lowercase.as_bytes() {
         [] => false,
         part if part.is_ascii() => text.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part)),
