@@ -77,7 +77,7 @@ test("the editor loads on demand, and completes tables, columns and functions", 
   for (const [typed, word] of Object.entries({ ...completions, "FROM frames f WHERE f.num": "number" })) {
     await editor.press("ControlOrMeta+a");
     await editor.pressSequentially(typed);
-    await page.getByRole("option", { name: word }).first().click();
+    await page.getByRole("listbox").getByRole("option", { name: word }).first().click();
     await expect.poll(() => editor.innerText()).toBe(typed.replace(/\w+$/, word));
   }
   expect(await viewer.read(".in-view")).toBe(inView);
