@@ -32,6 +32,7 @@ mod pairs;
 mod runs;
 mod sorter;
 pub(crate) mod spill;
+pub(crate) mod window;
 
 use std::path::Path;
 
@@ -43,6 +44,7 @@ use self::driver::Driver;
 use self::entry::{Entry, Kind, NEVER, NO_SITE, pack_ids};
 use self::names::Names;
 pub use self::names::{Category, MOST_KEYS};
+pub(crate) use self::names::{lanes_name, series_name};
 pub use self::notes::Notes;
 use self::sorter::Sorter;
 use crate::Fault;

@@ -1,5 +1,7 @@
 //! Ids for the texts that recur, found without allocating.
 
+use std::borrow::Cow;
+
 use kymo_model::catalog::MAX_SITES;
 use kymo_model::{AnomalyKind, NameId, Sink, Site, SiteId, Value};
 use rustc_hash::FxHashMap;
@@ -84,4 +86,16 @@ impl Slices {
             None => notes.text(format!("{} = {value}", Value::Text(key)).as_bytes()),
         }
     }
+}
+
+/// The name of the plot of one key of a counter: `name[id] key`, without an empty id or the key `value`.
+pub fn series_name(name: &[u8], id: &[u8], key: &[u8]) -> String {
+    let id: &[&[u8]] = if id.is_empty() { &[] } else { &[b"[", id, b"]"] };
+    let key: &[&[u8]] = if key.is_empty() || key == b"value" { &[] } else { &[b" ", key] };
+    [name].iter().chain(id).chain(key).map(|part| String::from_utf8_lossy(part)).collect()
+}
+
+/// The name of the async lanes that the spans of a category share.
+pub fn lanes_name(category: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(if category.is_empty() { b"async" } else { category })
 }
