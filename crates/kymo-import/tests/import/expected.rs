@@ -71,3 +71,23 @@ pub fn differences(name: &str, loaded: &Loaded, expected: &Value) -> Vec<String>
     let wrong = figures.chain(longest).filter(|(_, found, expected)| !expected.is_null() && found != expected);
     wrong.map(|(key, found, expected)| format!("{name}: {key} is {found}, not {expected}")).collect()
 }
+
+/// Numbers below a bound, the same in every run.
+pub fn random() -> impl FnMut(usize) -> usize {
+    let mut state = 7u64;
+    move |below| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % below
+    }
+}
+
+/// Loads copies of a file with a few bytes changed in each, and says how many gave a trace.
+pub fn count_survivors(whole: &[u8], rounds: usize, replacements: &[u8]) -> usize {
+    let mut next = random();
+    let survives = |round: &usize| {
+        let mut bytes = whole.to_vec();
+        (0..1 + round % 4).for_each(|_| bytes[next(whole.len())] = replacements[next(replacements.len())]);
+        crate::load_bytes(&bytes).is_ok()
+    };
+    (0..rounds).filter(survives).count()
+}

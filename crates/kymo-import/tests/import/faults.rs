@@ -156,7 +156,8 @@ fn an_unknown_version_is_refused_with_a_list_of_the_known() {
 
 #[test]
 fn what_is_no_trace_is_named_with_the_cause() {
-    let foreign = "FILE is not a kymo trace, nor one that kymo can import (a .tracy file, gzipped or not)";
+    let foreign =
+        "FILE is not a kymo trace, nor one that kymo can import (Tracy, Chrome JSON, Perfetto, FXT, Unreal or MPS)";
     assert_eq!(refusal(b""), "FILE is empty");
     assert_eq!([b"#!/bin/sh".to_vec(), gzipped(b"#!/bin/sh"), gzipped(b"")].map(|bytes| refusal(&bytes)), [foreign; 3]);
     assert_eq!(refusal(b"tr\xFDP\x07\x01"), "cannot read FILE: its header is not that of a Tracy file");

@@ -1,1 +1,129 @@
-//! Opening Chrome JSON files.
+//! Chrome's JSON.
+
+use kymo_testkit::Loaded;
+use serde_json::{Value, json};
+
+use crate::expected::{corpus, count_survivors, differences, random};
+use crate::load_bytes;
+
+/// Where Perfetto loses data or counts another way. These figures were counted from the files by a separate script.
+fn corrections(name: &str) -> Value {
+    let longest = |name: &str, count: u64, total: u64| json!([{ "name": name, "count": count, "total_ns": total }]);
+    match name {
+        "bazel-overlapping.json.gz" => json!({
+            "slices": 12_785, "finished_dur_sum_ns": 6_466_756_200_000u64, "distinct_names": 3144,
+            "top5_by_total_time": longest("ActionContinuation.execute", 1964, 947_593_000_000),
+        }),
+        // It has no old async events, and it mistakes 45 ends.
+        "catapult-legacy-async.json" => json!({
+            "slices": 3300 + 53 + 124, "finished_dur_sum_ns": 1_659_774_000, "distinct_names": 78,
+            "unfinished_slices": 0, "zero_length_slices": null,
+            "top5_by_total_time": longest("RasterTask", 64, 165_570_000),
+        }),
+        // 169 flows start or end at an instant that is outside every zone.
+        "chromium.json.gz" => json!({ "flows": 3768 - 169, "threads_with_slices": 51 }),
+        "kineto-epoch-fractional.json.gz" => json!({
+            "slices": 45_422, "finished_dur_sum_ns": 3_437_226_132u64, "threads_with_slices": 7,
+            "top5_by_total_time": longest("cudaLaunchKernel", 4350, 206_153_292),
+        }),
+        "tracing-chrome-unterminated.json" => json!({ "threads_with_slices": 4 }),
+        _ => json!({}),
+    }
+}
+
+#[test]
+fn the_corpus_reads_as_expected() {
+    for (name, loaded, mut expected) in corpus("json") {
+        expected.as_object_mut().unwrap().append(corrections(&name).as_object_mut().unwrap());
+        assert_eq!(differences(&name, &loaded, &expected), [""; 0]);
+    }
+}
+
+const SAMPLE: &str = r#"{"traceEvents":[
+{"ph":"X","name":"child \"\u00e9\ud83d\ude00\\","cat":"c","ts":1670000000000000.001,"dur":2,"args":{"a":{"b":[1,"]"]},"n":2}},
+{"ph":"B","name":"parent","ts":1670000000000000.001},
+{"ph":"s","id":1,"ts":1670000000000001},
+{"ph":"E","ts":1670000000000005.002},
+{"ph":"f","id":1,"ts":1670000000000006},
+{"ph":"X","name":"later","ts":1670000000000007,"dur":1},
+{"ph":"P","ts":1670000000000007,"sf":2}
+],"stackFrames":{"1":{"name":"main"},"2":{"name":"leaf","parent":1}}}"#;
+
+fn read(text: &str) -> Loaded {
+    load_bytes(text.as_bytes()).unwrap()
+}
+
+#[test]
+fn events_nest_and_keep_exact_times() {
+    let loaded = read(SAMPLE);
+    let (parent, child) = (loaded.zone("parent"), loaded.zone("child \"é😀\\"));
+    assert_eq!((parent.start, parent.end, parent.depth, child.end, child.depth), (0, 5001, 0, 2000, 1));
+    let fields: Vec<_> = child.fields.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    assert_eq!(fields, ["category=c", r#"a.b=[1,"]"]"#, "n=2"]);
+    assert_eq!((loaded.flows[0].from.0, loaded.flows[0].to.0), (child.id, loaded.zone("later").id));
+    assert_eq!(loaded.functions(loaded.samples[0].stack), ["leaf", "main"]);
+    assert_eq!(loaded.anomaly_counts(), []);
+}
+
+#[test]
+fn other_ways_to_save_a_file_read_the_same() {
+    let wide = |bytes: fn(u16) -> [u8; 2]| format!("\u{FEFF}{SAMPLE}").encode_utf16().flat_map(bytes).collect();
+    let variants: [Vec<u8>; 6] = [
+        format!("\u{FEFF}\n {}", SAMPLE.replace(',', " ,\r\n\t").replace(':', " : ")).into(),
+        SAMPLE.replace(":2", ":0.2e1").replace(":1670000000000007", r#":"1.670000000000007E+15""#).into(),
+        format!(r#"{{"other":["{}"],{}"#, "\\\"]".repeat(200_000), &SAMPLE[1..]).into(),
+        wide(u16::to_le_bytes),
+        wide(u16::to_be_bytes),
+        zstd::encode_all(SAMPLE.as_bytes(), 1).unwrap(),
+    ];
+    for variant in variants {
+        let loaded = load_bytes(&variant).unwrap();
+        assert_eq!((&loaded.zones, loaded.anomaly_counts()), (&read(SAMPLE).zones, vec![]));
+    }
+}
+
+#[test]
+fn zones_that_overlap_are_both_kept() {
+    let loaded = read(r#"[{"ph":"X","name":"a","ts":0,"dur":10},{"ph":"B","name":"b","ts":5},{"ph":"E","ts":15}]"#);
+    assert_eq!((loaded.zone("a").end, loaded.zone("b").end), (10_000, 15_000));
+    assert_eq!(loaded.anomaly_counts(), [("overlapping_zones", 1)]);
+}
+
+#[test]
+fn a_shuffled_file_that_spills_nests_as_a_sorted_one() {
+    let event = |n: usize| format!(r#"{{"ph":"X","ts":{},"dur":{},"args":{{"n":{n}}}}}"#, n / 3 * 5, 3 - n % 3);
+    let (mut events, mut next): (Vec<_>, _) = ((0..150_000).map(event).collect(), random());
+    (1..events.len()).for_each(|index| events.swap(index, next(index + 1)));
+    let loaded = read(&format!("[{}]", events.join(",")));
+    assert_eq!((loaded.zones.len(), loaded.anomaly_counts()), (events.len(), vec![]));
+    for (n, zone) in loaded.zones.iter().enumerate() {
+        assert_eq!((usize::from(zone.depth), &zone.fields[0].1), (n % 3, &n.to_string()));
+    }
+}
+
+#[test]
+fn a_file_cut_at_any_byte_gives_every_whole_event() {
+    for length in SAMPLE.find('[').unwrap() + 1..SAMPLE.len() {
+        let loaded = read(&SAMPLE[..length]);
+        let whole = ["2}}", ".001}", r#""dur":1}"#].iter().filter(|end| SAMPLE[..length].contains(**end));
+        assert_eq!(loaded.zones.len(), whole.count(), "at {length}");
+        assert!(loaded.anomaly_counts().contains(&("file_cut", 1)), "at {length}");
+    }
+}
+
+#[test]
+fn damaged_and_unknown_events_are_counted_and_the_rest_is_read() {
+    let deep = format!("{}1{}", r#"{"a":"#.repeat(100_000), "}".repeat(100_000));
+    let loaded = read(&format!(r#"[{{"ph":?}},{{"ph":"O"}},{{"ph":"X","name":"a","ts":1,"dur":1,"args":{deep}}}]"#));
+    assert_eq!(loaded.anomaly_counts(), [("malformed_data", 1), ("skipped_records", 1)]);
+    assert_eq!(loaded.zone("a").fields[0].0, "a.a.a.a");
+    assert!(count_survivors(SAMPLE.as_bytes(), 200, b"{}[]\",:\\-e9\xFF") > 100);
+}
+
+#[test]
+fn json_that_is_no_trace_is_said_to_be_none() {
+    for text in [r#"{"name":"kymo"}"#, "[1,2]", r#"[{"name":"kymo"}]"#] {
+        let refusal = load_bytes(text.as_bytes()).err().unwrap();
+        assert!(refusal.contains("it looks like JSON, but is no trace"), "{refusal}");
+    }
+}
