@@ -4,7 +4,7 @@ import { open } from "./viewer.js";
 test("statistics follow the selection, the filter and the chosen order", async () => {
   const viewer = await open("game", "view=9990000000,70000000");
   const { page } = viewer;
-  const rows = expect.poll(() => viewer.table());
+  const rows = expect.poll(() => viewer.statistics());
   await rows.toEqual(["update 3,000", "physics 3,000", "load level 1", "decode 1"]);
 
   const y = await viewer.yIn("main", 18);
@@ -23,6 +23,6 @@ test("a table of 100,000 sites scrolls to its end, a page at a time", async () =
   await viewer.page.getByRole("button", { name: "Zone", exact: true }).click();
   await expect.poll(() => viewer.read(".scope")).toContain("100,000 sites");
   await viewer.page.locator(".table").evaluate((table) => table.scrollTo(0, table.scrollHeight));
-  await expect.poll(async () => (await viewer.table()).at(-1)).toBe("job 99999 1");
-  expect((await viewer.table()).length).toBeLessThan(300);
+  await expect.poll(async () => (await viewer.statistics()).at(-1)).toBe("job 99999 1");
+  expect((await viewer.statistics()).length).toBeLessThan(300);
 });
