@@ -3,6 +3,7 @@
 use kymo_testkit::Scratch;
 
 use crate::convert::{convert, program};
+use crate::kymo;
 
 fn named(name: &str) -> Scratch {
     let mut file = Scratch::default();
@@ -12,6 +13,24 @@ fn named(name: &str) -> Scratch {
 
 fn neighbours(file: &Scratch) -> usize {
     file.folder.path().read_dir().unwrap().count() - usize::from(file.path.exists())
+}
+
+#[test]
+fn merged_and_cut_traces_are_exported_with_a_count_of_what_is_left_out() {
+    let (late, early) = (program("b", Some(1_003_000_000)), program("a", Some(1_000_000_000)));
+    for name in ["out.json", "OUT.FXT", "out.json.gz", "out.fxt.zst"] {
+        let file = named(name);
+        let ran = convert(&[&late, &early], &file, &["--to", "4.5ms"]);
+        assert!(
+            ran.status == 0 && ran.err.contains("left out of") && ran.err.contains("lock holds (7)"),
+            "{}",
+            ran.err
+        );
+        let rows = kymo(&["stats", "--format", "json", "--filter", "step"], &file.path).json();
+        let rows = rows.as_array().unwrap().iter().map(|row| format!("{} {}", row["name"], row["total_ns"]));
+        assert_eq!(rows.collect::<Vec<_>>(), [r#""a step" 2500000"#, r#""b step" 1000000"#]);
+        assert_eq!(neighbours(&file), 0);
+    }
 }
 
 #[test]

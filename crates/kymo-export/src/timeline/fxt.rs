@@ -1,10 +1,10 @@
 //! The Fuchsia trace format: records of 64-bit words, with tables of strings and threads.
 
+use kymo_formats::fxt::layout::*;
 use kymo_model::event::Scope;
 use kymo_model::system::{CoreStay, Sample, Switch, ThreadState};
 use kymo_model::{Catalog, Message, Severity, Value};
 
-use super::layout::*;
 use super::switches::Switches;
 use super::threads::Thread;
 use super::words::{Word, Words};

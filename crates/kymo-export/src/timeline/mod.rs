@@ -2,7 +2,6 @@
 
 mod fxt;
 mod json;
-mod layout;
 mod order;
 mod rows;
 mod switches;

@@ -2,9 +2,11 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod limits;
 mod perfetto;
 mod profiles;
 mod programs;
+mod round_trip;
 
 use std::path::Path;
 
