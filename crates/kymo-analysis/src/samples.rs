@@ -36,7 +36,7 @@ pub struct Function<'a> {
 }
 
 /// The functions that some code lies in, the innermost inlined one first. There is always one.
-fn functions_at(code: &Code) -> impl Iterator<Item = Function<'_>> {
+pub(crate) fn functions_at(code: &Code) -> impl Iterator<Item = Function<'_>> {
     let named = || code.lines.iter().map(|line| line.function.as_str()).filter(|name| !name.is_empty());
     let file_name = code.image.rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).unwrap_or("unknown");
     let nameless = named().next().is_none().then(|| format!("[{}]", file_name.trim_matches(['[', ']'])).into());

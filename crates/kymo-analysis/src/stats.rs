@@ -63,16 +63,25 @@ pub struct StatsReport {
     pub span: Span,
 }
 
+/// The sample standard deviation of at least one duration.
+pub(crate) fn std_ns(sums: &Sums) -> u64 {
+    let (count, total) = (u128::from(sums.count), u128::from(sums.total_ns));
+    // In integers as far as possible: the two terms can be nearly equal.
+    let spread =
+        sums.squares.saturating_sub(total * total / count) as f64 - (total * total % count) as f64 / count as f64;
+    (spread.max(0.0) / (count - 1).max(1) as f64).sqrt().round() as u64
+}
+
+/// The duration that this many in a thousand do not pass.
+pub(crate) fn percentile_ns(GroupStats { sums, histogram, .. }: &GroupStats<'_>, per_mille: u64) -> u64 {
+    let rank = (u128::from(sums.count) * u128::from(per_mille)).div_ceil(1000) as u64;
+    histogram.at_rank(rank).unwrap_or(sums.max_ns).max(sums.min_ns).min(sums.max_ns)
+}
+
 impl StatsRow {
-    fn new(catalog: &Catalog, (site, group): Group, GroupStats { sums, histogram, .. }: GroupStats<'_>) -> StatsRow {
+    fn new(catalog: &Catalog, (site, group): Group, stats: GroupStats<'_>) -> StatsRow {
+        let sums = stats.sums;
         let (count, total) = (u128::from(sums.count), u128::from(sums.total_ns));
-        // In integers as far as possible: the two terms can be nearly equal.
-        let spread =
-            sums.squares.saturating_sub(total * total / count) as f64 - (total * total % count) as f64 / count as f64;
-        let percentile = |percent: u128| {
-            let value = histogram.at_rank((count * percent).div_ceil(100) as u64).unwrap_or(sums.max_ns);
-            value.max(sums.min_ns).min(sums.max_ns)
-        };
         let described = &catalog.sites[site];
         StatsRow {
             site,
@@ -87,10 +96,10 @@ impl StatsRow {
             mean_ns: ((total + count / 2) / count) as u64,
             min_ns: sums.min_ns,
             max_ns: sums.max_ns,
-            std_ns: (spread.max(0.0) / (count - 1).max(1) as f64).sqrt().round() as u64,
-            p50_ns: percentile(50),
-            p90_ns: percentile(90),
-            p99_ns: percentile(99),
+            std_ns: std_ns(&sums),
+            p50_ns: percentile_ns(&stats, 500),
+            p90_ns: percentile_ns(&stats, 900),
+            p99_ns: percentile_ns(&stats, 990),
         }
     }
 }
@@ -192,10 +201,34 @@ pub(crate) fn selected_tracks(catalog: &Catalog, thread: Option<&str>, is_cpu_on
     catalog.tracks.iter().filter(|(_, track)| is_named(track) && is_of_kind(track)).map(|(id, _)| id).collect()
 }
 
+/// Where zones ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Device {
+    /// On any track but a GPU's queue.
+    Cpu,
+    /// On a GPU's queue.
+    Gpu,
+}
+
+impl Device {
+    /// Those of some tracks that are its own.
+    pub(crate) fn among(self, catalog: &Catalog, tracks: KeySet) -> KeySet {
+        let is_own = |track: &Track| (track.kind == TrackKind::Gpu) == (self == Device::Gpu);
+        catalog.tracks.iter().filter(|(id, track)| tracks.contains(id.0) && is_own(track)).map(|(id, _)| id).collect()
+    }
+}
+
 /// The groups that the query selects, and the statistics of each in the same order.
-fn tally(trace: &Trace, query: &StatsQuery, measure: Option<TracyMeasure>) -> (Vec<Group>, Stats) {
+fn tally(
+    trace: &Trace,
+    query: &StatsQuery,
+    measure: Option<TracyMeasure>,
+    device: Option<Device>,
+    goes_on: &(dyn Fn() -> bool + Sync),
+) -> (Vec<Group>, Stats) {
     let catalog = trace.catalog();
     let keys = selected_tracks(catalog, query.thread.as_deref(), measure.is_some());
+    let keys = device.into_iter().fold(keys, |keys, device| device.among(catalog, keys));
     let selection = Selection { span: query.span, keys };
     let by = query.by.as_ref().and_then(|by| catalog.names.iter().find(|(_, name)| *name == by)).map(|(key, _)| key);
 
@@ -206,7 +239,7 @@ fn tally(trace: &Trace, query: &StatsQuery, measure: Option<TracyMeasure>) -> (V
     let sources = std::sync::Mutex::new(trace.walk(trace.roots(Table::ZONES), &selection, serves));
     let work = |_| {
         let mut worker = Worker { measure, ..Worker::default() };
-        while let Some(source) = sources.lock().ok().and_then(|mut sources| sources.next()) {
+        while let Some(source) = sources.lock().ok().and_then(|mut sources| sources.next()).filter(|_| goes_on()) {
             worker.add(trace, &source, &selection, by);
         }
         (worker.groups.into_list(), worker.tally.take())
@@ -231,7 +264,22 @@ fn tally(trace: &Trace, query: &StatsQuery, measure: Option<TracyMeasure>) -> (V
 
 /// Statistics by site, of the zones that start in the query's span.
 pub fn stats(trace: &Trace, query: &StatsQuery) -> StatsReport {
-    let (catalog, (groups, merged)) = (trace.catalog(), tally(trace, query, None));
+    report(trace, query, tally(trace, query, None, None, &|| true))
+}
+
+/// The same for the zones of one device, unless `goes_on` says to stop.
+pub fn stats_on(
+    trace: &Trace,
+    query: &StatsQuery,
+    device: Device,
+    goes_on: &(dyn Fn() -> bool + Sync),
+) -> Option<StatsReport> {
+    let tallied = tally(trace, query, None, Some(device), goes_on);
+    goes_on().then(|| report(trace, query, tallied))
+}
+
+fn report(trace: &Trace, query: &StatsQuery, (groups, merged): (Vec<Group>, Stats)) -> StatsReport {
+    let catalog = trace.catalog();
     let counted = groups.into_iter().zip(merged.iter()).filter(|(_, stats)| stats.sums.count > 0);
     let mut rows: Vec<StatsRow> = counted.map(|(group, stats)| StatsRow::new(catalog, group, stats)).collect();
     rows.sort_unstable_by(|a, b| {
@@ -244,7 +292,7 @@ pub fn stats(trace: &Trace, query: &StatsQuery) -> StatsReport {
 /// Sums by site, as Tracy counts: only the zones of threads and fibers, and none that took no time. The greatest
 /// total comes first.
 pub fn tracy_sums(trace: &Trace, query: &StatsQuery, measure: TracyMeasure) -> Vec<(SiteId, Sums)> {
-    let (groups, merged) = tally(trace, query, Some(measure));
+    let (groups, merged) = tally(trace, query, Some(measure), None, &|| true);
     let mut sums: Vec<_> = groups.into_iter().zip(merged.iter()).map(|((site, _), stats)| (site, stats.sums)).collect();
     sums.sort_by_key(|&(site, sums)| (std::cmp::Reverse(sums.total_ns), site));
     sums

@@ -1,25 +1,54 @@
 //! What the panels about zones, samples and frames ask.
 
+mod compare;
+mod details;
+mod explain;
+mod find;
 mod stats;
+mod trees;
 
 use std::sync::Arc;
 
 use axum::Router;
-use kymo_analysis::StatsReport;
+use kymo_analysis::diff::{Diff, DiffError};
+use kymo_analysis::zones::Tree;
+use kymo_analysis::{Device, StatsReport};
 use kymo_model::Span;
 
+use super::time::TimeSpan;
 use super::work::answer;
 use crate::session::{LastAnswer, Session};
 
-/// What these panels keep between requests.
+/// What these panels keep between requests: sorting, scrolling and zooming ask for the same answer again.
 #[derive(Default)]
 pub(crate) struct Kept {
-    /// Sorting and scrolling a table ask for the same report again.
-    stats: LastAnswer<(String, Span, Option<String>), StatsReport>,
+    stats: LastAnswer<(String, Span, [String; 2], Device), StatsReport>,
+    tree: LastAnswer<(String, Span, trees::TreeSource, String), Tree>,
+    diff: LastAnswer<compare::Pair, Result<Diff, DiffError>>,
+    compared_tree: LastAnswer<(compare::Pair, trees::TreeSource), Tree>,
+}
+
+fn span_or_all(span: Option<TimeSpan>) -> Span {
+    span.map_or(Span::ALL, Span::from)
+}
+
+/// What was typed into a filter, if anything.
+fn part(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
 }
 
 pub(super) fn routes() -> Router<Arc<Session>> {
-    Router::new().route("/stats", answer(stats::stats))
+    Router::new()
+        .route("/stats", answer(stats::stats))
+        .route("/explain", answer(explain::explain))
+        .route("/flame", answer(trees::flame))
+        .route("/calls", answer(trees::calls))
+        .route("/histogram", answer(find::histogram))
+        .route("/instances", answer(find::instances))
+        .route("/details", answer(details::details))
+        .route("/compare", answer(compare::rows))
+        .route("/compare/histograms", answer(compare::histograms))
+        .route("/compare/flame", answer(compare::flame))
 }
 
 #[test]
@@ -27,5 +56,18 @@ fn the_apps_types_are_up_to_date() {
     super::typescript::check_panels("zones", |types| {
         types.add::<stats::StatsRequest>();
         types.add::<stats::StatsPage>();
+        types.add::<explain::ExplainRequest>();
+        types.add::<explain::Explained>();
+        types.add::<trees::FlameRequest>();
+        types.add::<trees::FlameGraph>();
+        types.add::<trees::CallsRequest>();
+        types.add::<trees::Calls>();
+        types.add::<find::TimesInfo>();
+        types.add::<find::InstancesRequest>();
+        types.add::<find::Instances>();
+        types.add::<details::DetailsRequest>();
+        types.add::<details::ZoneReport>();
+        types.add::<compare::Comparison>();
+        types.add::<compare::ComparedFlameRequest>();
     });
 }

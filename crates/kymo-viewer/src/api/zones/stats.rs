@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use kymo_analysis::{StatsQuery, StatsRow};
-use kymo_model::Span;
+use kymo_analysis::{Device, StatsQuery, StatsRow};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::{part, span_or_all};
 use crate::api::time::TimeSpan;
 use crate::api::work::{Stop, Work};
 use crate::session::{Session, revision};
@@ -16,6 +16,9 @@ pub(super) struct StatsRequest {
     /// Null for the whole trace.
     span: Option<TimeSpan>,
     filter: String,
+    /// Part of the names of the tracks that count.
+    thread: String,
+    gpu: bool,
     sort: StatsColumn,
     descending: bool,
     offset: usize,
@@ -100,15 +103,18 @@ struct SiteStats {
     std_ns: u64,
 }
 
-pub(super) fn stats(session: &Session, request: StatsRequest, _: &Work) -> Result<StatsPage, Stop> {
+pub(super) fn stats(session: &Session, request: StatsRequest, work: &Work) -> Result<StatsPage, Stop> {
     let trace = session.trace();
     let query = StatsQuery {
-        span: request.span.map_or(Span::ALL, Span::from),
-        filter: Some(request.filter).filter(|filter| !filter.is_empty()),
+        span: span_or_all(request.span),
+        filter: part(&request.filter).map(String::from),
+        thread: part(&request.thread).map(String::from),
         ..StatsQuery::default()
     };
-    let question = (revision(&trace), query.span, query.filter.clone());
-    let report = session.zones.stats.get(question, || kymo_analysis::stats(&trace, &query));
+    let device = if request.gpu { Device::Gpu } else { Device::Cpu };
+    let question = (revision(&trace), query.span, [request.filter, request.thread], device);
+    let compute = || kymo_analysis::stats_on(&trace, &query, device, &|| work.check().is_ok()).ok_or("Stopped.");
+    let report = session.zones.stats.try_get(question, compute)?;
     let mut rows: Vec<_> = report.rows.iter().collect();
     rows.sort_by(|a, b| if request.descending { request.sort.compare(b, a) } else { request.sort.compare(a, b) });
     let page = rows.iter().skip(request.offset).take(request.limit).map(|row| SiteStats {

@@ -1,4 +1,5 @@
-// A row for each site. The server sorts and filters, and only the rows near the screen are fetched.
+// A row for each site, or for each sampled function.
+// The server sorts and filters, and only the rows near the screen are fetched.
 
 import { signal, useSignal } from "@preact/signals";
 import { askPanel, useAnswer } from "../api/answer";
@@ -10,9 +11,14 @@ import { FIRST_WINDOW, Table } from "../parts/Table";
 import { describeRange, Filter, Toolbar } from "../parts/Toolbar";
 import { range } from "../state/focus";
 import { textOption } from "../state/options";
-import type { SiteStats, StatsColumn, StatsPage, StatsRequest } from "./types";
+import { describeCut } from "./Callers";
+import { costColumns, SourceChoice, scopeOf, sourceOption, ThreadFilter, thread, where } from "./sources";
+import { findZone, showCallers } from "./subject";
+import type { Calls, CallsRequest, CostInfo, SiteStats, StatsColumn, StatsPage, StatsRequest } from "./types";
 
 const filter = textOption("stats.filter");
+const source = sourceOption("stats.source", ["zones", "gpu", "samples"]);
+const functionOrder = signal<Order>({ sort: "own", descending: true });
 const order = signal<Order>({ sort: "total", descending: true });
 
 function columnsOf(rangeNs: number): Column<SiteStats>[] {
@@ -44,14 +50,86 @@ function columnsOf(rangeNs: number): Column<SiteStats>[] {
 
 function whyEmpty(): string {
   if (filter.value) return "No zone matches the filter.";
-  return range.value ? "No finished zone starts in the selection." : "This trace has no finished zones.";
+  return range.value || thread.value ? `No finished zone starts ${where()}.` : "This trace has no finished zones.";
 }
 
-export function Statistics() {
+function Controls({ label }: { label: string }) {
+  return (
+    <>
+      <SourceChoice setting={source} />
+      <Filter label={label} setting={filter} />
+      <ThreadFilter />
+    </>
+  );
+}
+
+function functionColumns({ total, periodNs }: Calls): Column<CostInfo>[] {
+  const share = (row: CostInfo) => (100 * row.own) / total;
+  const time = (id: "total" | "own", title: string) =>
+    durationColumn<CostInfo>(`${id}Time`, title, (row) => row[id] * (periodNs ?? 0), {
+      width: 88,
+      hint: "Samples times their period",
+    });
+  const columns = costColumns("samples", "Function", total).map((it) => (it.width ? { ...it, width: 180 } : it));
+  return [
+    ...columns.slice(0, 1),
+    {
+      id: "location",
+      title: "Location",
+      width: 220,
+      value: (row) => formatLocation(row.label),
+      cell: (row) => <Location place={row.label} />,
+    },
+    ...columns.slice(1),
+    {
+      id: "share",
+      title: "Self share",
+      width: 88,
+      numeric: true,
+      unit: "%",
+      value: share,
+      cell: (row) => `${share(row).toFixed(1)}%`,
+    },
+    ...(periodNs ? [time("total", "Total time"), time("own", "Self time")] : []),
+  ];
+}
+
+function Functions() {
+  const answer = useAnswer<Calls, CallsRequest>("zones/calls", {
+    scope: scopeOf("samples"),
+    filter: filter.value,
+    key: null,
+    site: null,
+  });
+  const summary = [describeRange(), answer.value && counted(answer.value.total, "sample"), describeCut(answer.value)];
+  return (
+    <>
+      <Toolbar answer={answer} summary={summary}>
+        <Controls label="Filter functions" />
+      </Toolbar>
+      <Answered answer={answer}>
+        {(calls) => (
+          <Table
+            label="Functions"
+            columns={functionColumns(calls)}
+            rows={calls.rows}
+            order={functionOrder}
+            empty={calls.total > 0 ? "No function matches the filter." : `The timer took no sample ${where()}.`}
+            onOpen={({ label }) => showCallers(label, "samples")}
+          />
+        )}
+      </Answered>
+    </>
+  );
+}
+
+function Sites() {
   const window = useSignal(FIRST_WINDOW);
   const request: StatsRequest = {
     span: range.value,
     filter: filter.value,
+    thread: thread.value,
+    gpu: source.value === "gpu",
     sort: order.value.sort as StatsColumn,
     descending: order.value.descending,
     ...window.value,
@@ -68,7 +146,7 @@ export function Statistics() {
   return (
     <>
       <Toolbar answer={answer} summary={summary}>
-        <Filter label="Filter zones" setting={filter} />
+        <Controls label="Filter zones" />
       </Toolbar>
       <Answered answer={answer}>
         {({ rows, sites, offset, rangeNs }) => (
@@ -79,9 +157,14 @@ export function Statistics() {
             order={order}
             paging={{ total: sites, offset, window, all: () => all(sites) }}
             empty={whyEmpty()}
+            onOpen={({ site, name }) => findZone(site, name)}
           />
         )}
       </Answered>
     </>
   );
+}
+
+export function Statistics() {
+  return source.value === "samples" ? <Functions /> : <Sites />;
 }

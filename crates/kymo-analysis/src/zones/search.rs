@@ -1,0 +1,147 @@
+//! How long the zones of one site took.
+
+use kymo_model::{Catalog, SiteId, Span, ZoneStatus};
+use kymo_store::summary::{Stats, Sums, Tally};
+use kymo_store::zones::{Run, Zone, ZonePage};
+use kymo_store::{Entry, KeySet, Selection, Table, Trace};
+
+use crate::stats::{percentile_ns, selected_tracks, std_ns};
+
+/// Which time of a zone counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// From its begin to its end.
+    Duration,
+    /// That, less its children's.
+    SelfTime,
+}
+
+/// The finished zones of one site, and of those that are described alike, that start in a span.
+#[derive(Clone, Debug)]
+pub struct Search {
+    pub(super) sites: KeySet,
+    pub(super) selection: Selection,
+    pub(super) measure: Measure,
+}
+
+/// How many times lie between two bounds, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Bucket {
+    pub low_ns: u64,
+    pub high_ns: u64,
+    pub count: u64,
+}
+
+/// The buckets of a [histogram](kymo_store::summary::Histogram), from their middles and counts.
+pub fn buckets(counts: impl IntoIterator<Item = (u64, u64)>) -> Vec<Bucket> {
+    // An octave has 64 of them.
+    let bucket = |(middle, count): (u64, u64)| {
+        let rest = (1 << ((middle | 64).ilog2() - 6)) - 1;
+        Bucket { low_ns: middle & !rest, high_ns: middle | rest, count }
+    };
+    counts.into_iter().map(bucket).collect()
+}
+
+/// The times of some zones. Sums and extremes are exact, and the rest is within 1%.
+#[derive(Clone, Debug, Default)]
+pub struct Distribution(Stats);
+
+impl Distribution {
+    /// None if there is no such zone.
+    pub fn sums(&self) -> Option<Sums> {
+        self.0.iter().next().map(|it| it.sums).filter(|sums| sums.count > 0)
+    }
+
+    /// The sample standard deviation.
+    pub fn std_ns(&self) -> u64 {
+        self.sums().map_or(0, |sums| std_ns(&sums))
+    }
+
+    /// The time that this many in a thousand do not pass.
+    pub fn percentile_ns(&self, per_mille: u64) -> u64 {
+        self.0.iter().next().filter(|it| it.sums.count > 0).map_or(0, |it| percentile_ns(&it, per_mille))
+    }
+
+    /// The buckets that hold any, the shortest first, and none wider than the extremes allow.
+    pub fn buckets(&self) -> Vec<Bucket> {
+        let Some(all) = self.0.iter().next() else { return Vec::new() };
+        let narrowed = |it: Bucket| Bucket {
+            low_ns: it.low_ns.max(all.sums.min_ns),
+            high_ns: it.high_ns.min(all.sums.max_ns),
+            ..it
+        };
+        buckets(all.histogram.counts()).into_iter().map(narrowed).collect()
+    }
+
+    /// How many took longer than `ns`. Those within a bucket of it are taken to be evenly spread.
+    pub fn longer_than(&self, ns: u64) -> u64 {
+        let longer = |it: &Bucket| {
+            let width = it.high_ns.saturating_sub(it.low_ns) + 1;
+            let share = it.high_ns.saturating_sub(ns).min(width) as f64 / width as f64;
+            (it.count as f64 * share) as u64
+        };
+        let is_longest = self.sums().is_none_or(|sums| ns >= sums.max_ns);
+        self.buckets().iter().map(longer).fold(0, u64::saturating_add).max(u64::from(!is_longest))
+    }
+}
+
+impl Search {
+    /// With `thread`, only on the tracks whose name holds that text in any case, or whose thread id it is.
+    pub fn new(catalog: &Catalog, site: SiteId, span: Span, thread: Option<&str>, measure: Measure) -> Search {
+        let wanted = &catalog.sites[site];
+        let alike = catalog
+            .sites
+            .iter()
+            .filter(|(_, it)| (it.line, &it.name, &it.file) == (wanted.line, &wanted.name, &wanted.file));
+        let selection = Selection { span, keys: selected_tracks(catalog, thread, false) };
+        Search { sites: alike.map(|(id, _)| id).collect(), selection, measure }
+    }
+
+    /// The time of a zone of a selected track, if it is wanted.
+    #[inline]
+    pub(super) fn time_of(&self, zone: &Zone) -> Option<u64> {
+        let is_wanted = self.sites.contains(zone.site.0)
+            && zone.status() == ZoneStatus::Complete
+            && self.selection.span.contains(zone.start);
+        is_wanted.then(|| if self.measure == Measure::Duration { zone.duration() } else { zone.self_ns })
+    }
+
+    /// The statistics of all the site's zones under a node, if they are stored.
+    pub(super) fn stored(&self, trace: &Trace, node: &Entry) -> Option<Distribution> {
+        Some(Distribution(trace.read_stats(node)?.joined(|site| self.sites.contains(site))))
+    }
+
+    pub(super) fn visit_runs(&self, trace: &Trace, under: Entry, mut visit: impl FnMut(&ZonePage, &Run<'_>)) {
+        trace.visit_pages(vec![under], &self.selection, |page: &ZonePage| {
+            page.selected_runs(&self.selection).for_each(|run| visit(page, &run));
+        });
+    }
+
+    /// Durations come from the index's summaries. Self times take reading each part of the trace that has the site.
+    pub fn distribution<E>(
+        &self,
+        trace: &Trace,
+        mut report: impl FnMut(f64, &Distribution) -> Result<(), E>,
+    ) -> Result<Distribution, E> {
+        let is_summed = |node: &Entry| self.measure == Measure::Duration && self.selection.covers(node);
+        let serves = |node: &Entry| node.is_leaf() || node.has_stats() && is_summed(node);
+        let sources: Vec<Entry> = trace.walk(trace.roots(Table::ZONES), &self.selection, serves).collect();
+        let (count, mut so_far, mut tally) = (sources.len(), Distribution::default(), Tally::default());
+        for (index, source) in sources.into_iter().enumerate() {
+            match self.stored(trace, &source) {
+                Some(stored) if is_summed(&source) || stored.sums().is_none() => tally.add_stats(stored.0),
+                _ => self.visit_runs(trace, source, |_, run| {
+                    for (mut zone, ns) in run.zones.iter().filter_map(|zone| Some((*zone, self.time_of(zone)?))) {
+                        zone.end = zone.start.saturating_add_unsigned(ns);
+                        tally.add(0, &zone);
+                    }
+                }),
+            }
+            tally.add_stats(so_far.0);
+            so_far = Distribution(tally.take());
+            report((index + 1) as f64 / count as f64, &so_far)?;
+        }
+        Ok(so_far)
+    }
+}
