@@ -1,10 +1,111 @@
 //! What a `tracing` span and a C++ zone cost.
+//!
+//! It needs kymo-c and kymo-adapter-tests built, and a C++ compiler. tracing-tracy's program is in `examples/spans`.
 
-use std::path::Path;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{anyhow, ensure};
+use kymo_store::Reader;
+
+use crate::process::{Usage, measure, median_of, own, peer};
+use crate::recorder::workload;
+
+const CRATES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const TRACY_PROGRAM: &str = "tracing-tracy-spans";
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[arg(long, default_value_t = 3)]
+    runs: usize,
+}
 
-pub fn run(_folder: &Path, _args: &Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+fn thread_ns(usage: &Usage) -> f64 {
+    usage.figure("thread_ns_per_event").unwrap_or(f64::NAN)
+}
+
+/// Runs a program under the recorder, and checks that every zone arrived.
+fn record(program: &Path, workload: &[String; 3], folder: &Path) -> anyhow::Result<Usage> {
+    let (mut kymo, file) = (Command::new(own("kymo")?), folder.join("adapters.kymo"));
+    let usage = measure(
+        kymo.args(["record", "--no-kernel", "--force", "-o"]).arg(&file).arg("--").arg(program).args(workload),
+    )?;
+    let stored: u64 = kymo_analysis::overview(&Reader::open(&file)?.trace()).tracks.iter().map(|it| it.zones).sum();
+    ensure!(stored as f64 == usage.figure("events")?, "{stored} zones were stored, but: {}", usage.stdout);
+    Ok(usage)
+}
+
+fn capture((capture, program): &(PathBuf, PathBuf), workload: &[String; 3], folder: &Path) -> anyhow::Result<Usage> {
+    let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port().to_string();
+    let mut capture = Command::new(capture);
+    capture.args(["-f", "-a", "127.0.0.1", "-p", &port, "-o"]).arg(folder.join("adapters.tracy"));
+    let capture = std::thread::spawn(move || measure(&mut capture));
+    let usage = measure(Command::new(program).args(workload).env("TRACY_PORT", port).env("TRACY_NO_EXIT", "1"))?;
+    capture.join().map_err(|_| anyhow!("tracy-capture's watcher panicked"))??;
+    Ok(usage)
+}
+
+/// Prints the median run, and gives its CPU time for each event.
+fn row(name: &str, runs: usize, mut run: impl FnMut() -> anyhow::Result<Usage>) -> anyhow::Result<f64> {
+    let usage = median_of(runs, thread_ns, |_| run())?;
+    println!(
+        "  {name:24} {:6.1} on the calling threads, {:6.1} wall",
+        thread_ns(&usage),
+        usage.figure("wall_ns_per_event")?
+    );
+    Ok(thread_ns(&usage))
+}
+
+/// A burst that fits the ring and a sustained run, on one thread and on two.
+fn shapes(burst: u64, sustained: u64) -> [(u64, u64); 4] {
+    [(burst, 1), (burst, 2), (sustained, 1), (sustained, 2)]
+}
+
+fn spans(folder: &Path, runs: usize) -> anyhow::Result<()> {
+    let program = own("kymo-spans")?;
+    let tracy = peer("tracy-capture").zip(own(TRACY_PROGRAM).ok().or_else(|| peer(TRACY_PROGRAM)));
+    for (spans, threads) in shapes(400_000, 2_000_000) {
+        println!("{spans} spans with one field on {threads} threads, in ns each:");
+        let mode = |mode| workload(mode, spans, threads);
+        let registry = row("the registry alone", runs, || measure(Command::new(&program).args(mode("registry"))))?;
+        let layer = row("kymo's layer", runs, || record(&program, &mode("layer"), folder))?;
+        let subscriber = row("kymo's subscriber", runs, || record(&program, &mode("subscriber"), folder))?;
+        if let Some(tracy) = &tracy {
+            let tracy = row("tracing-tracy", runs, || capture(tracy, &mode("layer"), folder))?;
+            let (share, factor) = ((layer - registry) / (tracy - registry), tracy / subscriber);
+            println!(
+                "  above the registry, the layer costs {share:.2} of that; in all, the subscriber {factor:.1} times less"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn compile(library: &str, folder: &Path) -> anyhow::Result<PathBuf> {
+    let (library, program) = (own(library)?, folder.join(format!("zones-{library}")));
+    let mut compiler = Command::new("c++");
+    compiler.args(["-O2", "-pthread", "-DKYMO_ENABLE", &format!("-I{CRATES}/kymo-c/include")]);
+    compiler.arg(format!("{CRATES}/kymo-adapter-tests/programs/zones.cpp")).arg(&library);
+    compiler.args(["-ldl", "-Xlinker", "-rpath", "-Xlinker"]).args(library.parent()).arg("-o").arg(&program);
+    ensure!(compiler.status()?.success(), "{compiler:?} failed");
+    Ok(program)
+}
+
+fn zones(folder: &Path, runs: usize) -> anyhow::Result<()> {
+    let (rust, linked, shared) =
+        (own("kymo-call-tree")?, compile("libkymo_c.a", folder)?, compile("libkymo_c.so", folder)?);
+    for (zones, threads) in shapes(1_000_000, 10_000_000) {
+        println!("{zones} zones on {threads} threads, in ns each:");
+        let cost = |name, program| row(name, runs, || record(program, &workload("flat", zones, threads), folder));
+        let rust = cost("Rust", &rust)?;
+        let [linked, shared] = [cost("C++, static library", &linked)?, cost("C++, shared library", &shared)?];
+        println!("  C++ costs {:.2} and {:.2} times as much", linked / rust, shared / rust);
+    }
+    Ok(())
+}
+
+pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
+    spans(folder, args.runs)?;
+    zones(folder, args.runs)
 }
