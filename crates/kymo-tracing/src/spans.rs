@@ -3,11 +3,12 @@
 use std::ptr;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use kymo::Zone;
 use kymo::raw::{Message, Site};
 use rustc_hash::FxHashMap;
+use spin::mutex::{SpinMutex, SpinMutexGuard};
 use tracing_core::span::{Attributes, Current, Id, Record};
 
 use crate::callsite::{Callsite, bucket};
@@ -16,6 +17,8 @@ use crate::event::severity;
 use crate::fields::{Fields, Kept, each};
 
 const SHARDS: usize = 1 << 10;
+const SPINS: usize = 200;
+const PAUSE: Duration = Duration::from_micros(20);
 /// A registry counts the uses of a slot in this many top bits of an id. Leaving them out keeps a thread to the shards
 /// that are in its cache.
 const GENERATION_BITS: u32 = 13;
@@ -32,9 +35,11 @@ struct Span {
 
 impl Span {
     /// Gives an open zone the fields, and leaves it open.
-    #[inline]
+    #[inline(always)]
     fn describe(&mut self, zone: Zone) -> u32 {
-        self.fields.iter().for_each(|(key, value)| zone.field(*key, value));
+        for (key, value) in &self.fields {
+            zone.field(*key, value);
+        }
         self.has_news = false;
         zone.into_raw()
     }
@@ -69,15 +74,32 @@ impl Slots {
 #[derive(Default)]
 #[repr(align(64))]
 struct Shard {
-    slots: Mutex<Slots>,
+    /// Unlike std's lock, it is released by a plain store, which halves its cost.
+    slots: SpinMutex<Slots>,
     /// Counts changes to its spans' fields, so that an exit need not take the lock.
     changes: AtomicU32,
 }
 
 impl Shard {
     #[inline]
-    fn lock(&self) -> MutexGuard<'_, Slots> {
-        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> SpinMutexGuard<'_, Slots> {
+        self.slots.try_lock().unwrap_or_else(|| self.wait())
+    }
+
+    /// It sleeps before long, since the holder may be preempted or waiting for the recorder.
+    #[cold]
+    fn wait(&self) -> SpinMutexGuard<'_, Slots> {
+        loop {
+            for _ in 0..SPINS {
+                std::hint::spin_loop();
+                if !self.slots.is_locked()
+                    && let Some(slots) = self.slots.try_lock()
+                {
+                    return slots;
+                }
+            }
+            std::thread::sleep(PAUSE);
+        }
     }
 }
 
@@ -118,11 +140,12 @@ impl Spans {
                 }
             }
         }));
-        let span = Span { id: id.into_u64(), callsite, site, fields, handles: 1, has_news: false };
         let slots = &mut *self.shard(id).lock();
+        // Made in its place, it need not be copied.
+        let span = || Span { id: id.into_u64(), callsite, site, fields, handles: 1, has_news: false };
         match &mut slots.first {
-            Some(_) => drop(slots.others.insert(span.id, span)),
-            empty => *empty = Some(span),
+            Some(_) => drop(slots.others.insert(id.into_u64(), span())),
+            empty @ None => _ = empty.get_or_insert_with(span),
         }
     }
 
