@@ -227,7 +227,7 @@ KYMO_PRINTF_(2) static inline void kymo_messagef(uint32_t level, const char *for
     char line[512], *longer = NULL;
     va_list arguments;
     int length;
-    if (!format) return;
+    if (!format || !kymo_is_recording()) return;
     va_start(arguments, format);
     length = vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);

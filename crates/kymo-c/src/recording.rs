@@ -35,7 +35,8 @@ impl Config {
             Some((b"ring:", place @ [_, ..])) => kymo::Config::ring(path(place)),
             _ => self.destination.lossy().parse()?,
         };
-        let numbers: [(u32, fn(kymo::Config, u32) -> _); 4] = [
+        type Setter = fn(kymo::Config, u32) -> kymo::Config;
+        let numbers: [(u32, Setter); 4] = [
             (self.ring_megabytes, kymo::Config::ring_megabytes),
             (self.after_trigger_ms, |config, ms| config.after_trigger(Duration::from_millis(ms.into()))),
             (self.max_snapshots, kymo::Config::max_snapshots),

@@ -18,6 +18,7 @@ use crate::zone::{Commands, List, Zone};
 const MOST_BATCHES: u32 = 32;
 /// The quickest of these sets the clock.
 const FIRST_PROBES: usize = 8;
+/// For the waits that the program did not ask for.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// These get no times, so the recorder counts their zone as dropped.
 const UNANSWERED_QUERIES: u32 = u32::MAX - 1;
@@ -82,7 +83,7 @@ impl Profiler {
         } else if is_recording() {
             for _ in 0..FIRST_PROBES {
                 profiler.pool().turn(device);
-                profiler.flush();
+                profiler.drain(Some(LONGEST_WAIT));
             }
         }
         profiler
@@ -120,9 +121,13 @@ impl Profiler {
 
     /// Waits for the work that has been submitted, and passes on its times.
     pub fn flush(&self) {
+        self.drain(None);
+    }
+
+    fn drain(&self, timeout: Option<Duration>) {
         // Once for the zones, and once for their times.
         for _ in 0..2 {
-            self.collect(PollType::Wait { submission_index: None, timeout: Some(LONGEST_WAIT) });
+            self.collect(PollType::Wait { submission_index: None, timeout });
         }
     }
 
@@ -188,7 +193,7 @@ impl Profiler {
 impl Drop for Profiler {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            self.flush();
+            self.drain(Some(LONGEST_WAIT));
         }
     }
 }

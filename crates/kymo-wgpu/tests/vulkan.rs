@@ -33,7 +33,10 @@ macro_rules! on_gpu {
         }
         recorded(|| {
             let program: fn(&Gpu) = $program;
-            program(&Gpu::new($features))
+            let gpu = Gpu::new($features);
+            program(&gpu);
+            // Dropping the profiler waits only so long, and the machine may be loaded.
+            gpu.wait();
         })
     }};
 }
@@ -174,7 +177,6 @@ fn gpu_work_lies_within_the_cpu_zone_that_waited_for_it() {
     // The estimate is early by the quickest of many submissions, which even a loaded machine keeps far below this.
     let slack = GAP.as_nanos() as i64 / 3;
     for (busy, wait) in busy.iter().zip(waits) {
-        println!("starts {} ns in, and ends {} ns before", busy.start - wait.start, wait.end - busy.end);
         assert!(wait.start - slack < busy.start && busy.start < busy.end && busy.end < wait.end + slack);
         assert_eq!(busy.submitted.unwrap().0, wait.id.track);
     }

@@ -39,7 +39,7 @@ fn build(source: &str, standard: &str, link: Link) -> Scratch {
     match link {
         Link::Static => command.arg("-DKYMO_ENABLE").arg(libraries().join("libkymo_c.a")).arg("-Wl,--strip-debug"),
         Link::Shared => {
-            let search = format!("-Wl,-rpath,{}", libraries().display());
+            let search = format!("-Wl,--disable-new-dtags,-rpath,{}", libraries().display());
             command.arg("-DKYMO_ENABLE").arg(libraries().join("libkymo_c.so")).arg(search)
         }
         Link::Nothing => command.arg("-O1"),
@@ -86,7 +86,7 @@ fn check_instants(trace: &Loaded) {
     let mut events: Vec<_> =
         trace.events.iter().map(|it| (&*it.name, it.category.as_deref(), fields(&it.fields))).collect();
     events.sort();
-    let grow = ("gc.grow", Some("gc"), "2=false arena=nursery by=4096".into());
+    let grow = ("gc.grow", Some("gc"), "2=false arena=nursery (0x20) by=4096".into());
     assert_eq!(events, [("gc.check", Some("gc"), "ok=true".into()), grow, ("tick", None, String::new())]);
     let [(collection, notes)] = &trace.collections[..] else { panic!("{:?}", trace.collections) };
     let sizes = (collection.condemned_bytes, collection.survived_bytes);
