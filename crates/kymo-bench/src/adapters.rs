@@ -9,6 +9,7 @@ use std::process::Command;
 use anyhow::{anyhow, ensure};
 use kymo_store::Reader;
 
+use crate::client::{thread_ns, waited_ns};
 use crate::process::{Usage, measure, median_of, own, peer};
 use crate::recorder::workload;
 
@@ -21,18 +22,15 @@ pub struct Args {
     runs: usize,
 }
 
-fn thread_ns(usage: &Usage) -> f64 {
-    usage.figure("thread_ns_per_event").unwrap_or(f64::NAN)
-}
-
-/// Runs a program under the recorder, and checks that every zone arrived.
+/// Runs a program under the recorder, and checks that every zone arrived. Adds its waits to its figures.
 fn record(program: &Path, workload: &[String; 3], folder: &Path) -> anyhow::Result<Usage> {
     let (mut kymo, file) = (Command::new(own("kymo")?), folder.join("adapters.kymo"));
-    let usage = measure(
+    let mut usage = measure(
         kymo.args(["record", "--no-kernel", "--force", "-o"]).arg(&file).arg("--").arg(program).args(workload),
     )?;
     let stored: u64 = kymo_analysis::overview(&Reader::open(&file)?.trace()).tracks.iter().map(|it| it.zones).sum();
     ensure!(stored as f64 == usage.figure("events")?, "{stored} zones were stored, but: {}", usage.stdout);
+    usage.stdout += &format!(" waited_ns_per_event {}", waited_ns(&file)? as f64 / stored as f64);
     Ok(usage)
 }
 
@@ -49,12 +47,10 @@ fn capture((capture, program): &(PathBuf, PathBuf), workload: &[String; 3], fold
 /// Prints the median run, and gives its CPU time for each event.
 fn row(name: &str, runs: usize, mut run: impl FnMut() -> anyhow::Result<Usage>) -> anyhow::Result<f64> {
     let usage = median_of(runs, thread_ns, |_| run())?;
-    println!(
-        "  {name:24} {:6.1} on the calling threads, {:6.1} wall",
-        thread_ns(&usage),
-        usage.figure("wall_ns_per_event")?
-    );
-    Ok(thread_ns(&usage))
+    let (cpu, wall) = (thread_ns(&usage), usage.figure("wall_ns_per_event")?);
+    let waited = usage.figure("waited_ns_per_event").map(|ns| format!(", {ns:.1} waiting")).unwrap_or_default();
+    println!("  {name:24} {cpu:6.1} on the calling threads, {wall:6.1} wall{waited}");
+    Ok(cpu)
 }
 
 /// A burst that fits the ring and a sustained run, on one thread and on two.
@@ -74,9 +70,7 @@ fn spans(folder: &Path, runs: usize) -> anyhow::Result<()> {
         if let Some(tracy) = &tracy {
             let tracy = row("tracing-tracy", runs, || capture(tracy, &mode("layer"), folder))?;
             let (share, factor) = ((layer - registry) / (tracy - registry), tracy / subscriber);
-            println!(
-                "  above the registry, the layer costs {share:.2} of that; in all, the subscriber {factor:.1} times less"
-            );
+            println!("  layer: {share:.2} of its cost above the registry; subscriber: {factor:.1} times less in all");
         }
     }
     Ok(())

@@ -18,11 +18,11 @@ const MODES: [(&str, &str, u64, u64); 3] = [
     ("lock", "locks with their unlocks", 400_000, 8_000_000),
 ];
 
-fn thread_ns(usage: &Usage) -> f64 {
+pub fn thread_ns(usage: &Usage) -> f64 {
     usage.figure("thread_ns_per_event").unwrap_or(f64::NAN)
 }
 
-fn waited_ns(file: &Path) -> anyhow::Result<i64> {
+pub fn waited_ns(file: &Path) -> anyhow::Result<i64> {
     let (trace, mut waited) = (Reader::open(file)?.trace(), 0);
     trace.visit_pages(trace.roots(Table::GAPS), &Selection::all(), |gaps: &Vec<Gap>| {
         waited += gaps.iter().filter(|gap| gap.kind == GapKind::Waited).map(|gap| gap.end - gap.start).sum::<i64>();
