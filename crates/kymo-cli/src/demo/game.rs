@@ -11,7 +11,7 @@ use kymo::{Collection, Flow, Parameter, PlotStyle, PlotUnit, Severity};
 
 use super::loader::{self, ASSETS, Request};
 use super::render::{Renderer, Scene};
-use super::time::{Dice, Pace, spin};
+use super::time::{Dice, Pace};
 
 const FRAME: Duration = Duration::from_micros(16_667);
 /// 512 samples at 48 kHz.
@@ -151,7 +151,7 @@ impl Game {
             kymo::zone!("broad phase");
             self.dice.work(500 + self.entities / 4);
             if self.is_due(225) {
-                spin(Duration::from_millis(24));
+                self.dice.work(26_000);
             }
         }
         self.in_parallel(6, solve_island);
@@ -208,29 +208,29 @@ fn run_jobs(queue: &Mutex<Receiver<Job>>, dice: &mut Dice) {
 fn solve_island(bodies: u64, dice: &mut Dice) {
     {
         kymo::zone!("find contacts");
-        dice.work(200 + bodies);
+        dice.idle(200 + bodies);
     }
     kymo::zone!("solve constraints");
     for _ in 0..4 {
         kymo::zone!("iteration");
         dice.work(12);
     }
-    dice.work(300 + bodies);
+    dice.idle(300 + bodies);
 }
 
 #[kymo::profile("pose skeletons", skeletons = skeletons)]
 fn pose_skeletons(skeletons: u64, dice: &mut Dice) {
     {
         kymo::zone!("blend clips");
-        dice.work(400 + skeletons);
+        dice.idle(400 + skeletons);
     }
     kymo::zone!("skin");
-    dice.work(500);
+    dice.idle(500);
 }
 
 #[kymo::profile("cull", objects = objects)]
 fn cull(objects: u64, dice: &mut Dice) {
-    dice.work(300 + objects);
+    dice.idle(300 + objects);
 }
 
 fn play_audio(is_playing: &AtomicBool, dice: &mut Dice) {
@@ -249,5 +249,5 @@ fn mix(voices: u64, dice: &mut Dice) {
         dice.work(15);
     }
     kymo::zone!("reverb");
-    dice.work(900);
+    dice.idle(900);
 }

@@ -50,7 +50,7 @@ impl Renderer<'_> {
             kymo::zone!("shadow pass");
             for cascade in 0..3u64 {
                 kymo::zone!("cascade", index = cascade);
-                self.dice.work(800 - cascade * 200);
+                self.dice.idle(800 - cascade * 200);
             }
             self.submit(kymo::site!("shadows"), 1900);
         }
@@ -59,14 +59,14 @@ impl Renderer<'_> {
             kymo::zone!("post-process");
             for (effect, micros) in [("ambient occlusion", 900), ("bloom", 600), ("tone map", 250)] {
                 kymo::zone!(effect);
-                self.dice.work(micros);
+                self.dice.idle(micros);
             }
             self.submit(kymo::site!("effects"), 1400);
         }
         kymo::plot!("draw calls", scene.visible * 2 + self.dice.below(60));
         kymo::zone!("present", colour: WAITING);
         FrameImage::new(&picture(scene.frame), IMAGE_SIZE.0, IMAGE_SIZE.1).record();
-        self.dice.work(1200);
+        self.dice.idle(1200);
     }
 
     #[kymo::profile("opaque pass", objects = scene.visible)]
@@ -78,7 +78,7 @@ impl Renderer<'_> {
                 kymo::message!(severity: Severity::Error, "no cached pipeline for {material}: compiling it now");
                 self.dice.work(70_000);
             }
-            self.dice.work(250 + scene.visible / 2);
+            self.dice.idle(250 + scene.visible / 2);
         }
         self.submit(kymo::site!("geometry"), 1500 + scene.visible * 2);
     }

@@ -1,6 +1,7 @@
 //! How the pretend game passes time.
 //!
-//! Short stretches of work spin and long ones sleep, so it looks busy and uses a fraction of one core.
+//! The main thread works for real, and so does a hitch. The other threads mostly sleep through their zones, so that the
+//! game needs only a fraction of one core.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,17 +15,20 @@ impl Dice {
         (self.0 >> 33) % limit
     }
 
-    /// Takes about `micros`, give or take a fifth.
-    pub fn work(&mut self, micros: u64) {
-        let length = Duration::from_nanos(micros * (800 + self.below(400)));
-        if micros >= 100 { thread::sleep(length) } else { spin(length) }
+    /// `micros`, give or take a fifth.
+    fn about(&mut self, micros: u64) -> Duration {
+        Duration::from_nanos(micros * (800 + self.below(400)))
     }
-}
 
-pub fn spin(length: Duration) {
-    let start = Instant::now();
-    while start.elapsed() < length {
-        std::hint::spin_loop();
+    pub fn work(&mut self, micros: u64) {
+        let end = Instant::now() + self.about(micros);
+        while Instant::now() < end {
+            std::hint::spin_loop();
+        }
+    }
+
+    pub fn idle(&mut self, micros: u64) {
+        thread::sleep(self.about(micros));
     }
 }
 
