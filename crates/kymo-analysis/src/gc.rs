@@ -57,7 +57,26 @@ impl Window {
     }
 }
 
-fn tracks_of(trace: &Trace, pid: u64) -> KeySet {
+/// A [`Window`] of each length.
+pub(crate) struct Windows(Vec<Window>);
+
+impl Windows {
+    pub(crate) fn fitting(span: Span) -> Windows {
+        let fitting = WINDOWS_NS.into_iter().filter(|&length| length <= span.duration());
+        let window = |length| Window { length: length as Time, recent: VecDeque::new(), recent_ns: 0, most_ns: 0 };
+        Windows(fitting.map(window).collect())
+    }
+
+    pub(crate) fn add(&mut self, pause: Span) {
+        self.0.iter_mut().for_each(|window| window.add(pause));
+    }
+
+    pub(crate) fn least_shares(&self) -> Vec<(u64, f64)> {
+        self.0.iter().map(|window| (window.length as u64, 1.0 - window.most_ns as f64 / window.length as f64)).collect()
+    }
+}
+
+pub(crate) fn tracks_of(trace: &Trace, pid: u64) -> KeySet {
     trace.catalog().tracks.iter().filter(|(_, track)| track.pid == pid).map(|(id, _)| id).collect()
 }
 
@@ -79,17 +98,13 @@ fn report(trace: &Trace, pid: u64, span: Span) -> GcReport {
         report.condemned_bytes = report.condemned_bytes.saturating_add(collection.condemned_bytes);
         report.survived_bytes = report.survived_bytes.saturating_add(collection.survived_bytes);
     }
-    let fitting = WINDOWS_NS.into_iter().filter(|&length| length <= span.duration());
-    let mut windows: Vec<Window> = fitting
-        .map(|length| Window { length: length as Time, recent: VecDeque::new(), recent_ns: 0, most_ns: 0 })
-        .collect();
+    let mut windows = Windows::fitting(span);
     for pause in pauses(trace, pid, span) {
         report.pauses_ns.push(pause.duration());
-        windows.iter_mut().for_each(|window| window.add(pause));
+        windows.add(pause);
     }
     report.pauses_ns.sort_unstable();
-    let share = |window: Window| (window.length as u64, 1.0 - window.most_ns as f64 / window.length as f64);
-    GcReport { least_shares: windows.into_iter().map(share).collect(), ..report }
+    GcReport { least_shares: windows.least_shares(), ..report }
 }
 
 /// A report for each process that collected or paused in `span`.

@@ -1,7 +1,7 @@
 //! How much code travels with the trace.
 
 use kymo_analysis::Embedded;
-use kymo_store::{Entry, Table};
+use kymo_store::{Entry, Table, Trace};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -16,11 +16,14 @@ pub(super) struct EmbeddedCode {
     bytes: u64,
 }
 
+pub(super) fn blob_count(trace: &Trace) -> u64 {
+    trace.roots(Table::BLOBS).iter().map(Entry::rows).fold(0, u64::saturating_add)
+}
+
 /// It takes a read of all the code, so it is counted again only when there is more.
 pub(super) fn embedded(session: &Session, (): (), _: &Work) -> Result<EmbeddedCode, Stop> {
     let trace = session.trace();
-    let blobs = trace.roots(Table::BLOBS).iter().map(Entry::rows).fold(0, u64::saturating_add);
     let Embedded { source_files, functions, bytes } =
-        *session.resources.embedded.get(blobs, || kymo_analysis::embedded(&trace));
+        *session.resources.embedded.get(blob_count(&trace), || kymo_analysis::embedded(&trace));
     Ok(EmbeddedCode { source_files, functions, bytes })
 }

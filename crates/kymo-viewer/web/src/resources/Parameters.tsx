@@ -4,6 +4,8 @@ import { ask } from "../api/client";
 import type { Parameters as Offered, ParameterInfo } from "./types";
 
 const INT32 = { min: -(2 ** 31), max: 2 ** 31 - 1 };
+/** How the name of a switch starts if it stands for a category of events. */
+const CATEGORY = "category: ";
 
 const refusal = signal<string>();
 
@@ -49,19 +51,42 @@ function Control({ parameter }: { parameter: ParameterInfo }) {
   }
 }
 
-export function Parameters() {
-  const { list = [], lockedBecause = null } = useAnswer<Offered>("resources/parameters", null).value ?? {};
-  return (
-    <div class="parameters">
-      <p class="muted">{lockedBecause ?? "A change goes to the running program at once."}</p>
-      <fieldset disabled={lockedBecause !== null}>
+interface GroupProps {
+  title: string;
+  list: ParameterInfo[];
+  disabled: boolean;
+}
+
+function Group({ title, list, disabled }: GroupProps) {
+  return list.length === 0 ? null : (
+    <section aria-label={title}>
+      <h2>{title}</h2>
+      <fieldset disabled={disabled}>
         {list.map((parameter) => (
           <div key={`${parameter.pid} ${parameter.index}`}>
             <span>{parameter.name}</span>
-            <Control key={parameter.value} parameter={parameter} />
+            <Control key={`${parameter.value} ${refusal.value}`} parameter={parameter} />
           </div>
         ))}
       </fieldset>
+    </section>
+  );
+}
+
+export function Parameters() {
+  const { list, lockedBecause = null } = useAnswer<Offered>("resources/parameters", null).value ?? {};
+  if (!list) return null;
+  const isCategory = ({ name, control }: ParameterInfo) => control === "switch" && name.startsWith(CATEGORY);
+  const categories = list.filter(isCategory).map((it) => ({ ...it, name: it.name.slice(CATEGORY.length) }));
+  const disabled = lockedBecause !== null;
+  const note = lockedBecause ?? "A change goes to the running program at once.";
+  return (
+    <div class="parameters">
+      <div class="groups">
+        <Group title="Parameters" list={list.filter((it) => !isCategory(it))} disabled={disabled} />
+        <Group title="Event categories" list={categories} disabled={disabled} />
+      </div>
+      <p class="muted">{list.length > 0 ? note : "The program has offered no parameters or categories."}</p>
       {refusal.value && (
         <p class="error" role="alert">
           {refusal}
