@@ -1,5 +1,6 @@
 //! A [`Tree`] laid out as a flame graph, with no more boxes than a screen can show.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use itertools::Itertools;
@@ -118,10 +119,10 @@ impl Tree {
         while boxes.len() < focus + MOST_BOXES {
             for child in layout.children(&parts) {
                 let width = width(&layout.boxed(0, &child));
-                // The bits of a positive double sort as it does.
-                waiting.extend((width > least).then(|| (width.to_bits(), boxes.len() - 1, child)));
+                // The bits of a positive double sort as it does. Among equals, the higher box goes first.
+                waiting.extend((width > least).then(|| (width.to_bits(), Reverse(boxes.len() - 1), child)));
             }
-            let Some((_, parent, widest)) = waiting.pop() else { break };
+            let Some((_, Reverse(parent), widest)) = waiting.pop() else { break };
             boxes.push(layout.boxed(parent, &widest));
             parts = widest;
         }

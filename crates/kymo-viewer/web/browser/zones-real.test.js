@@ -40,7 +40,7 @@ test("the panels grow with a live recording", async () => {
   const atFirst = await count();
   await expect.poll(count).toBeGreaterThan(atFirst);
   await tab(viewer, "Callers");
-  await names(viewer, "Callees").toContain("broad phase");
+  await names(viewer, "Costs").toContain("broad phase");
 });
 
 test.runIf(CORPUS)("the steady cost of a Tracy capture is found, with Tracy's own figures", async () => {

@@ -155,7 +155,7 @@ test("two builds are compared per frame, though one ran for longer and its lines
   await expect.poll(() => histogram.evaluate(({ written = [] }) => written.map(({ text }) => text))).toContain("6 ms");
 
   await button(viewer, "Flame graph").click();
-  await flameTexts(viewer).toMatch(/render [+−]0\.\d% physics \+100%/);
+  await flameTexts(viewer).toMatch(/render [+−]?0\.\d% physics \+100%/);
   await viewer.expectTip(await boxOf(viewer, "physics"), "Baseline 3.16 ms per frame This trace 6.32 ms per frame");
 });
 

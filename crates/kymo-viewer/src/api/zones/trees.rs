@@ -134,10 +134,17 @@ fn label_info(catalog: &Catalog, label: &Label) -> LabelInfo {
     }
 }
 
-/// The stretches in which a tree is gathered. Each ends where the next starts.
+/// The stretches in which a tree is gathered. Each ends where the next starts. The first are short, and double in
+/// length, so that there is soon something to show.
 pub(super) fn stretches(trace: &Trace, source: Source, span: Span) -> Vec<Span> {
-    let joined = |(slice, _): (Span, f64)| Span::new(slice.start, span.end.min(slice.end + 1));
-    slices(trace, source.table(trace), span).into_iter().map(joined).collect()
+    let slices = slices(trace, source.table(trace), span);
+    let first = slices[0].0.intersection(trace.span());
+    let early = (1..=6).rev().map(|halvings| first.start.saturating_add_unsigned(first.duration() >> halvings));
+    let later = slices[1..].iter().map(|(slice, _)| slice.start);
+    let inner = early.chain(later).filter(|&cut| span.start < cut && cut < span.end);
+    let mut cuts: Vec<_> = [span.start].into_iter().chain(inner).chain([span.end]).collect();
+    cuts.dedup();
+    cuts.windows(2).map(|ends| Span::new(ends[0], ends[1])).collect()
 }
 
 /// What `present` makes of a scope's tree, which the page is also sent while the tree grows.

@@ -29,7 +29,7 @@ const VERDICTS = {
   same: "same",
   tooFew: "too few",
 };
-const KINDS = { common: "", zone: "", frames: "frames", memory: "memory" };
+const KINDS = { common: "", zone: "", frames: "(frame set)", memory: "(memory pool)" };
 
 const view = choiceOption("compare.view", ["table", "flame"]);
 const filter = textOption("compare.filter");

@@ -36,7 +36,8 @@ export function Words({ words }: { words: WordInfo[] }) {
 }
 
 export function formatSigned(amount: number, format = formatDuration): string {
-  return `${amount < 0 ? "−" : "+"}${format(Math.abs(amount))}`;
+  const size = format(Math.abs(amount));
+  return /[1-9]/.test(size) ? `${amount < 0 ? "−" : "+"}${size}` : size;
 }
 
 function Cause({ cause, track, greatest }: { cause: CauseInfo; track: number | null; greatest: number }) {

@@ -12,11 +12,14 @@ import { NO_SIZE } from "../shell/size";
 import { type Tip, tip } from "../shell/Tooltip";
 import { type Setting, textOption } from "../state/options";
 import { formatSigned } from "./Explanation";
+import { shortened } from "./names";
 import { formatAmount, inkName, SOURCES } from "./sources";
 import type { FlameBoxInfo, FlameGraph, LabelInfo, TreeSource } from "./types";
 
 const ROW_PX = 19;
 const SIDE_PX = 8;
+/** Narrower boxes in colour would only be noise. */
+const SLIVER_PX = 4;
 const FADED = 0.25;
 
 export const DIRECTIONS = [
@@ -113,7 +116,7 @@ function paintBox(brush: Brush, box: Placed, y: number, isAbove: boolean, { sour
   const [left, end] = [SIDE_PX + box.left * width, SIDE_PX + box.right * width];
   const right = end - left > 2 ? end - 1 : end;
   const isFaded = !nameOf(box).toLowerCase().includes(sought.toLowerCase());
-  const isPlain = compared || !box.parent;
+  const isPlain = compared || !box.parent || end - left < SLIVER_PX;
   const ink = isPlain ? { fill: theme.quiet, text: theme.text } : inkOf(inkName(box.label), box.label.colour, theme);
   const opacity = isFaded ? FADED : isAbove ? 0.5 : 1;
   brush.box(left, right, y, ROW_PX - 1, ink.fill, opacity);
@@ -130,14 +133,10 @@ function paintBox(brush: Brush, box: Placed, y: number, isAbove: boolean, { sour
     );
   }
   const note = () => (compared ? changeOf(box.total) : formatAmount(box.total[0], source));
-  brush.label(
-    nameOf(box),
-    note,
-    left,
-    right,
-    y + ROW_PX / 2 - 0.5,
-    isFaded ? theme.muted : isAbove ? theme.text : ink.text,
-  );
+  const isFunction = box.label.site === null && SOURCES[source].unit !== "ns";
+  const fits = (name: string) => brush.textWidth(name) <= right - left - SIDE_PX;
+  const name = isFunction && right - left > ROW_PX ? shortened(nameOf(box), fits) : nameOf(box);
+  brush.label(name, note, left, right, y + ROW_PX / 2 - 0.5, isFaded ? theme.muted : isAbove ? theme.text : ink.text);
 }
 
 export function Flame(props: Props) {
