@@ -1,13 +1,5 @@
 //! Time the import of Perfetto and Unreal traces.
 
-// The tests' writers, of which this needs only a part.
-#[allow(dead_code)]
-#[path = "../../kymo-import/tests/import/perfetto/writer.rs"]
-mod perfetto;
-#[allow(dead_code)]
-#[path = "../../kymo-import/tests/import/unreal/writer.rs"]
-mod unreal;
-
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -15,10 +7,10 @@ use std::process::Command;
 
 use anyhow::ensure;
 use clap::ValueEnum;
+use kymo_testkit::perfetto::{Message, entry, message, trace};
+use kymo_testkit::unreal::Value::{B, N};
+use kymo_testkit::unreal::{self, START, U32, U64};
 
-use self::perfetto::{Message, entry, message, trace};
-use self::unreal::Value::{B, N};
-use self::unreal::{START, U32, U64};
 use crate::process::{Usage, measure, own, peer};
 
 const THREADS: u64 = 8;
@@ -107,7 +99,7 @@ fn write_switches(out: &mut impl Write, events: u64) -> io::Result<()> {
 }
 
 fn write_unreal(out: &mut impl Write, events: u64, has_scopes: bool) -> io::Result<()> {
-    let mut writer = unreal::Writer::new();
+    let mut writer = unreal::Writer::default();
     let (spec, batches) = writer.declare_scopes();
     (1..=NAMES).for_each(|id| writer.important(&spec, &[N(id), B(format!("function_{id}").as_bytes())]));
     let marker = writer.declare("Memory.Marker", true, &[("Cycle", U64)]);

@@ -1,8 +1,10 @@
-//! Loads a small kymo trace into plain vectors, for tests.
+//! Loads a small kymo trace into plain vectors, and writes other tools' traces, for tests and benchmarks.
 
 #![allow(missing_docs)]
 
+pub mod perfetto;
 pub mod tracy_expected;
+pub mod unreal;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -4,8 +4,8 @@ use kymo_model::event::Scope;
 use kymo_model::system::ThreadState;
 use kymo_model::{Severity, TrackKind};
 use kymo_testkit::Loaded;
+use kymo_testkit::perfetto::*;
 
-use super::writer::*;
 use crate::load_bytes;
 
 fn loaded(packets: impl IntoIterator<Item = Message>) -> Loaded {
@@ -176,6 +176,16 @@ fn legacy_events_mean_what_their_letters_do() {
     assert_eq!(zones(&loaded), wanted);
     assert_eq!((loaded.flows[0].from.0, loaded.flows[0].to.0), (loaded.zone("whole").id, loaded.zone("next").id));
     assert_eq!((loaded.events[0].event.scope, loaded.anomaly_counts()), (Scope::Trace, vec![("skipped_records", 1)]));
+}
+
+#[test]
+fn legacy_counters_and_open_ends_read_as_in_json() {
+    let phase = |letter: u8| message().int(2, letter.into());
+    let event = |name, legacy| message().int(11, 1).with(23, name).with(6, legacy);
+    let count = |id, value| event("queue", phase(b'C').int(6, id)).with(4, message().with(10, "value").int(4, value));
+    let loaded = loaded([main_thread(), at(1, event("open", phase(b'X'))), at(2, count(1, 10)), at(3, count(2, 20))]);
+    assert_eq!(["queue[1]", "queue[2]"].map(|plot| loaded.values_of(plot)), [[10.0], [20.0]]);
+    assert_eq!(loaded.anomaly_counts(), [("unfinished_zone", 1)]);
 }
 
 fn kernel() -> Vec<Message> {

@@ -1,7 +1,6 @@
 //! Perfetto's protobuf traces.
 
 mod events;
-mod writer;
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -10,10 +9,11 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use kymo_formats::perfetto::recognises;
 use kymo_model::system::ThreadState;
+use kymo_testkit::perfetto::*;
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use self::events::{busy_trace, zones};
-use self::writer::*;
 use crate::expected::{corpus, differences};
 use crate::{gzipped, load_bytes};
 
@@ -117,7 +117,7 @@ fn nesting_is_bounded() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 128, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn text_is_not_taken_for_a_trace(text in "\n[\n\t -~é]{0,200}") {

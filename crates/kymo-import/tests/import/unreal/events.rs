@@ -1,13 +1,13 @@
 //! The events that the sample files lack.
 
 use kymo_testkit::Loaded;
+use kymo_testkit::unreal::Value::*;
+use kymo_testkit::unreal::*;
 
-use super::writer::Value::*;
-use super::writer::*;
 use crate::load_bytes;
 
 fn written(write: impl FnOnce(&mut Writer)) -> Loaded {
-    let mut writer = Writer::new();
+    let mut writer = Writer::default();
     write(&mut writer);
     load_bytes(&writer.bytes).unwrap()
 }
@@ -21,7 +21,7 @@ fn pairs(fields: &[(String, String)]) -> Vec<String> {
 }
 
 pub fn busy_trace() -> Vec<u8> {
-    let mut writer = Writer::new();
+    let mut writer = Writer::default();
     [scopes, allocations, typed_events].into_iter().for_each(|write| write(&mut writer));
     writer.bytes
 }

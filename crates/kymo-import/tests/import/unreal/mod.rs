@@ -1,17 +1,17 @@
 //! Unreal Insights traces. All of them are made up: no capture from the engine was at hand.
 
 mod events;
-mod writer;
 
 use std::path::Path;
 
 use kymo_formats::unreal::Decoder;
 use kymo_model::Severity;
+use kymo_testkit::unreal::{BYTES, Value::*, Writer, batch};
 use kymo_testkit::{Loaded, record};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use self::writer::{BYTES, Value::*, Writer, batch};
 use crate::{fixture, fixture_bytes, gzipped, load, load_bytes};
 
 const FIXTURE: &str = "synthetic-protocol7.utrace";
@@ -149,7 +149,7 @@ fn other_versions_are_refused() {
 
 #[test]
 fn a_damaged_stream_costs_only_its_own_thread() {
-    let mut writer = Writer::new();
+    let mut writer = Writer::default();
     let (spec, batches) = writer.declare_scopes();
     writer.important(&spec, &[N(1), B(b"work")]);
     let work = batches.event(0, &[B(&batch(&[(10, Some(2)), (20, None)]))]);
@@ -165,7 +165,7 @@ fn a_damaged_stream_costs_only_its_own_thread() {
 
 #[test]
 fn endless_events_are_cut_off() {
-    let mut writer = Writer::new();
+    let mut writer = Writer::default();
     let blob = writer.declare("Game.Blob", false, &[("Data", BYTES)]);
     let opening = blob.event(0, &[]);
     let opening = &opening[..opening.len() - 1];
@@ -178,7 +178,7 @@ fn endless_events_are_cut_off() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn damage_gives_a_trace_or_a_refusal(changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {

@@ -1,4 +1,4 @@
-//! Writes protobuf by field numbers.
+//! Writes Perfetto's protobuf by field numbers.
 
 use prost::encoding::encode_varint;
 

@@ -77,14 +77,16 @@ pub fn marker(enters: bool, time: u64) -> Vec<u8> {
     (time << 8 | if enters { 16 } else { 18 }).to_le_bytes().to_vec()
 }
 
-impl Writer {
-    pub fn new() -> Writer {
+impl Default for Writer {
+    fn default() -> Writer {
         let mut writer = Writer { bytes: b"ECRT\x04\x07".to_vec(), next_uid: 16 };
         let new_trace = writer.declare("$Trace.NewTrace", false, &[("StartCycle", U64), ("CycleFrequency", U64)]);
         writer.important(&new_trace, &[Value::N(START), Value::N(1_000_000_000)]);
         writer
     }
+}
 
+impl Writer {
     pub fn send(&mut self, stream: u16, payload: &[u8]) {
         for part in payload.chunks(4000) {
             self.bytes.extend([&(part.len() as u16 + 4).to_le_bytes(), &stream.to_le_bytes(), part].concat());
