@@ -9,22 +9,30 @@ use super::output::{Output, key_in};
 use super::sequence::Table;
 use super::tracks::Place;
 use super::wire::{Malformed, Parsed, pick};
-use crate::slices::{Binding, Slice};
+use crate::slices::{Binding, Slice, series_name};
+
+const LONGEST_COUNTER_NAME: usize = 256;
 
 /// A counter event has a series for each of its numbers, and a metadata event a name.
-fn read_values(phase: u8, event: &Event<'_>, at: (u64, Place, Time), context: Context<'_, '_, impl Sink>) -> Parsed {
-    let (Context { sequence, out, .. }, (pid, place, time)) = (context, at);
-    let name = String::from_utf8_lossy(sequence.either(Table::Names, event.name.0, event.name.1, out.sink));
+fn read_values(
+    phase: u8,
+    event: &Event<'_>,
+    id: Option<u64>,
+    (pid, place, time): (u64, Place, Time),
+    Context { sequence, out, .. }: Context<'_, '_, impl Sink>,
+) -> Parsed {
+    let name = sequence.either(Table::Names, event.name.0, event.name.1, out.sink);
+    let (name, id) = (&name[..name.len().min(LONGEST_COUNTER_NAME)], id.map(|id| id.to_string()).unwrap_or_default());
     visit_annotations(event.bytes, sequence, out, |out, key, value| {
-        let number = match (phase, &*name, value, place) {
-            (b'M', "thread_name", _, Place::Own(track)) => return out.sink.name_track(track, &value.to_string()),
-            (b'M', "process_name", ..) => return out.sink.name_process(pid, &value.to_string()),
+        let number = match (phase, name, value, place) {
+            (b'M', b"thread_name", _, Place::Own(track)) => return out.sink.name_track(track, &value.to_string()),
+            (b'M', b"process_name", ..) => return out.sink.name_process(pid, &value.to_string()),
             (b'C', _, Value::Int(number), _) => number as f64,
             (b'C', _, Value::Uint(number), _) => number as f64,
             (b'C', _, Value::Float(number), _) => number,
             _ => return out.skip("values of legacy events"),
         };
-        let plot = out.sink.plot(pid, &format!("{name:.256} {}", Value::Text(key)));
+        let plot = out.sink.plot(pid, &series_name(name, id.as_bytes(), key));
         out.slices.counter(plot, time, number);
     })
 }
@@ -46,8 +54,9 @@ pub(super) fn read_legacy(
         pid = other_pid.get().map_or(pid, |_| other_pid.id());
         place = Place::Own(context.out.sink.thread(pid, other_tid.get().map_or(pid, |_| other_tid.id())));
     }
+    let id = id.get().or(global_id.get()).or(local_id.get());
     if matches!(phase, b'C' | b'M') {
-        return read_values(phase, &event, (pid, place, time), context);
+        return read_values(phase, &event, id, (pid, place, time), context);
     }
     context.add_fields(&event)?;
     let (category, site) = (context.category(&event)?, context.sequence.site(event.name, (0, &[]), context.out)?);
@@ -59,7 +68,7 @@ pub(super) fn read_legacy(
     }
     // Flows and the old async events go by their names too.
     let name_in_key = (!matches!(phase, b'b' | b'e' | b'n')).then_some(site);
-    let key = id.get().or(global_id.get()).or(local_id.get()).ok_or(Malformed);
+    let key = id.ok_or(Malformed);
     let key = key.map(|id| key_in((category, name_in_key, id_scope.bytes, local_id.get().map(|_| pid)), id));
 
     let Output { sink, slices, notes, .. } = out;
@@ -70,8 +79,8 @@ pub(super) fn read_legacy(
         (b'B', Place::Lanes(_)) => slices.span_begin(track_key, track, time, slice),
         (b'E', Place::Lanes(_)) => slices.span_end(track_key, time, None, notes),
         (b'X', _) => {
-            let end = time.saturating_add((duration_us.value as i64).saturating_mul(1000));
-            slices.complete(track, time, Some(end), slice);
+            let length_us = duration_us.get().map(|us| us as i64).filter(|&us| us != -1);
+            slices.complete(track, time, length_us.map(|us| time.saturating_add(us.saturating_mul(1000))), slice);
         }
         (b'i' | b'I' | b'R', _) => {
             let scope = [Scope::Thread, Scope::Trace, Scope::Process].get(scope.value as usize).copied();
