@@ -51,6 +51,8 @@ impl Lane {
 pub struct Texts {
     joined: Vec<u8>,
     labels: Vec<(usize, String)>,
+    /// By a key's id: where it was last put among some arguments, which need not be those at hand.
+    places: Vec<usize>,
 }
 
 pub type Arguments<'a> = SmallVec<[Argument<'a>; 16]>;
@@ -67,13 +69,18 @@ impl Texts {
     ) {
         let (mut label, mut has_text) = (None, false);
         self.joined.clear();
+        self.places.resize(words.count(), 0);
         for note in notes.iter() {
             match note {
                 Note::Field(key, value) => {
                     let key = words.name(key);
-                    match arguments.iter_mut().find(|(known, _)| known.id == key.id) {
+                    let (place, next) = (&mut self.places[key.id], arguments.len());
+                    match arguments.get_mut(*place).filter(|(known, _)| known.id == key.id) {
                         Some((_, old)) => *old = value,
-                        None => arguments.push((key, value)),
+                        None => {
+                            *place = next;
+                            arguments.push((key, value));
+                        }
                     }
                 }
                 Note::Text(text) => {

@@ -48,6 +48,23 @@ fn fxt_counts_the_fields_and_text_that_a_record_cannot_hold() {
 }
 
 #[test]
+fn a_field_that_is_set_twice_is_written_once() {
+    let trace = record(|sink| {
+        let (track, site, keys) = (sink.thread(1, 1), site(sink, "zone"), ["a", "b"].map(|key| sink.name(key)));
+        for (time, order) in [(0, [0, 1, 0]), (10, [1, 0, 0])] {
+            sink.begin(track, time, site);
+            for (value, key) in (0..).zip(order) {
+                sink.annotate(track, Note::Field(keys[key], Value::Int(value)));
+            }
+            sink.end(track, time + 1);
+        }
+    });
+    let (file, _) = export(&trace, "out.json");
+    let json = std::fs::read_to_string(&file.path).unwrap();
+    assert!(json.contains(r#""args":{"a":2,"b":1}"#) && json.contains(r#""args":{"b":0,"a":2}"#), "{json}");
+}
+
+#[test]
 fn times_before_0_move_together_and_large_ones_stay_exact() {
     let late = (1 << 60) + 1;
     let trace = record(|sink| {
