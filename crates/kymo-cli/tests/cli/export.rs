@@ -3,7 +3,7 @@
 use kymo_testkit::Scratch;
 
 use crate::convert::{convert, program};
-use crate::kymo;
+use crate::import::importing;
 
 fn named(name: &str) -> Scratch {
     let mut file = Scratch::default();
@@ -26,7 +26,7 @@ fn merged_and_cut_traces_are_exported_with_a_count_of_what_is_left_out() {
             "{}",
             ran.err
         );
-        let rows = kymo(&["stats", "--format", "json", "--filter", "step"], &file.path).json();
+        let rows = importing(&["stats", "--format", "json", "--filter", "step"], &file.path).json();
         let rows = rows.as_array().unwrap().iter().map(|row| format!("{} {}", row["name"], row["total_ns"]));
         assert_eq!(rows.collect::<Vec<_>>(), [r#""a step" 2500000"#, r#""b step" 1000000"#]);
         assert_eq!(neighbours(&file), 0);

@@ -19,7 +19,7 @@ fn command(cache: &Path, words: &[&str], file: &Path) -> Command {
 }
 
 /// Runs `kymo WORDS... FILE` with a cache of its own.
-fn importing(words: &[&str], file: &Path) -> Ran {
+pub fn importing(words: &[&str], file: &Path) -> Ran {
     Ran::of(&mut command(tempfile::tempdir().unwrap().path(), words, file))
 }
 
