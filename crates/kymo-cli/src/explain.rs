@@ -54,9 +54,18 @@ fn question(args: &Args, catalog: &Catalog) -> anyhow::Result<Question> {
         found.map(|(id, _)| id).with_context(|| missing("set of frames", name))
     };
     let track = |name: &String| {
-        let found =
-            catalog.tracks.iter().find(|(_, it)| it.name == *name || it.tid.is_some() && it.tid == name.parse().ok());
-        found.map(|(id, _)| id).with_context(|| missing("thread", name))
+        let named = || {
+            catalog.tracks.iter().filter(|(_, it)| it.name == *name || it.tid.is_some() && it.tid == name.parse().ok())
+        };
+        let (id, first) = named().next().with_context(|| missing("thread", name))?;
+        // A pool's threads share a name, and taking the first would pass over the others' hitches.
+        let other = named().filter_map(|(_, it)| it.tid).find(|&tid| Some(tid) != first.tid);
+        match first.tid.zip(other) {
+            Some((one, other)) => {
+                Err(anyhow!("several threads are named {name}: give an id, such as {one} or {other}"))
+            }
+            None => Ok(id),
+        }
     };
     let subject = match (&args.zone, args.zone_id) {
         (Some(name), _) => Subject::Zones(name.clone()),

@@ -71,9 +71,25 @@ impl<K: Ord + Copy> Best<K> {
     }
 }
 
-/// At most the half that is nearest the median, so that no hitch is taken for typical.
+/// At most the half that is nearest the median.
 fn typical_of(count: u64) -> Best<u64> {
     Best::new(TYPICAL_COUNT.min(count.div_ceil(2) as usize))
+}
+
+/// Where durations fall in two clumps, the nearest to the median can be mostly of one. Their medians would then be that
+/// clump's, and hide its causes. So the farthest on that side go, until they centre on the typical duration.
+fn centred(mut typical: Vec<Instance>, typical_ns: u64) -> Vec<Instance> {
+    loop {
+        let mut durations: Vec<u64> = typical.iter().map(|it| it.span.duration()).collect();
+        durations.sort_unstable();
+        let middle = durations.get(durations.len().saturating_sub(1) / 2);
+        let off_centre = middle.filter(|middle| middle.abs_diff(typical_ns) > typical_ns / 50);
+        let side = off_centre.map(|middle| middle.cmp(&typical_ns));
+        match typical.iter().rposition(|it| Some(it.span.duration().cmp(&typical_ns)) == side) {
+            Some(farthest) => _ = typical.remove(farthest),
+            None => return typical,
+        }
+    }
 }
 
 fn hitches_or_slowest(slowest: Best<Reverse<u64>>, typical_ns: u64) -> Vec<Instance> {
@@ -127,7 +143,8 @@ fn frames(trace: &Trace, question: &Question, set: FrameSetId, number: Option<u6
     }
     let mut typical = typical_of(count);
     sample.iter().for_each(|&frame| typical.offer(frame.span.duration().abs_diff(typical_ns), frame));
-    let (mut typical, mut slowest) = (typical.into_instances(), hitches_or_slowest(slowest, typical_ns));
+    let mut typical = centred(typical.into_instances(), typical_ns);
+    let mut slowest = hitches_or_slowest(slowest, typical_ns);
     match question.track.or_else(|| frame_track::find(trace, set, &typical)) {
         Some(track) => typical.iter_mut().chain(&mut slowest).for_each(|frame| frame.track = Some(track)),
         None => typical.clear(),
@@ -202,6 +219,7 @@ fn zones(trace: &Trace, question: &Question, name: &str, limit: usize) -> Result
     }
     let typical = typical.into_instances();
     let typical_ns = typical.first().map_or(median, |nearest| nearest.span.duration());
+    let typical = centred(typical, typical_ns);
 
     let mut slowest = Best::new(limit);
     leaves.sort_by_key(|(sums, _)| Reverse(sums.max_ns));

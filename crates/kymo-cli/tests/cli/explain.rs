@@ -65,3 +65,33 @@ fn too_little_to_go_by_is_said_plainly() {
         assert!((ran.status, ran.out.as_str()) == (2, "") && ran.err.contains(advice), "{}", ran.err);
     }
 }
+
+/// Each thread is named `worker`, and has requests of these lengths in milliseconds.
+fn workers(threads: &[&[i64]]) -> Scratch {
+    Scratch::with(|sink| {
+        let request = site(sink, "request");
+        for (tid, lengths) in (1..).zip(threads) {
+            let track = sink.thread(1, tid);
+            sink.name_track(track, "worker");
+            for (index, length) in (0..).zip(*lengths) {
+                sink.begin(track, index * 1000 * MS, request);
+                sink.end(track, (index * 1000 + length) * MS);
+            }
+        }
+    })
+}
+
+#[test]
+fn slow_instances_near_the_median_are_not_taken_for_usual() {
+    let trace = workers(&[&[1, 1, 1, 1, 60, 96, 98, 99, 119]]);
+    let all = kymo(&["explain", "--format", "json", "--zone", "request"], &trace.path).json();
+    assert_eq!([&all[0]["typical_ns"], &all[0]["causes"][0]["excess_ns"]], [60 * MS, 59 * MS]);
+}
+
+#[test]
+fn a_name_that_threads_share_is_refused() {
+    let trace = workers(&[&[1; 5], &[1, 1, 9, 1, 1]]);
+    let explain = |thread| kymo(&["explain", "--format", "json", "--zone", "request", "--thread", thread], &trace.path);
+    assert!(explain("worker").err.contains("give an id, such as 1 or 2"));
+    assert_eq!(explain("2").json()[0]["dur_ns"], 9 * MS);
+}
