@@ -65,6 +65,8 @@ pub fn warn_of_losses(trace: &Trace) {
         ProcessNotRecorded,
         SitesMerged,
         TooDeep,
+        TooManyLanes,
+        TooManySpans,
         WaitedForRecorder,
     ];
     for anomaly in trace.anomalies().iter().filter(|anomaly| losses.iter().any(|loss| loss.name() == anomaly.kind)) {
