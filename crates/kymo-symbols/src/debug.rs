@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use addr2line::Loader;
+use addr2line::gimli::{DW_LANG_Rust, Reader};
+use addr2line::{FunctionName, Loader};
 use kymo_model::code::{Image, SourceLine};
 use object::{Object, ObjectSymbol, SymbolKind};
 
@@ -53,13 +54,25 @@ impl Symbols {
 
     fn lines(&self, stated: u64) -> Vec<SourceLine> {
         let Some(Ok(mut frames)) = self.dwarf.as_ref().map(|dwarf| dwarf.find_frames(stated)) else { return vec![] };
-        let lines = std::iter::from_fn(|| frames.next().ok().flatten()).map(|frame| SourceLine {
-            function: frame.function.and_then(|it| it.raw_name().ok().map(|name| demangle(&name))).unwrap_or_default(),
-            file: frame.location.as_ref().and_then(|place| place.file).unwrap_or_default().to_owned(),
-            line: frame.location.and_then(|place| place.line).unwrap_or(0),
+        let lines = std::iter::from_fn(|| frames.next().ok().flatten()).map(|frame| {
+            let file = frame.location.as_ref().and_then(|place| place.file).unwrap_or_default();
+            SourceLine {
+                function: frame.function.and_then(|function| name_of(&function, file)).unwrap_or_default(),
+                file: file.to_owned(),
+                line: frame.location.and_then(|place| place.line).unwrap_or(0),
+            }
         });
         lines.collect()
     }
+}
+
+/// With only line tables, Rust gives just the last part of a name. Its file keeps every `new` from being one function.
+fn name_of(function: &FunctionName<impl Reader>, file: &str) -> Option<String> {
+    let raw = function.raw_name().ok()?;
+    let name = demangle(&raw);
+    let is_bare = function.language == Some(DW_LANG_Rust) && name == raw && !file.is_empty();
+    let place = file.rmatch_indices(['/', '\\']).nth(1).map_or(file, |(slash, _)| &file[slash + 1..]);
+    Some(if is_bare { format!("{name} ({place})") } else { name })
 }
 
 fn has_dwarf(binary: &Binary) -> bool {

@@ -17,7 +17,7 @@ fn a_program_with_no_instrumentation_gets_whole_stacks_in_proportion() {
         }
         let catalog = recorded.loaded.catalog();
         let mut inlined = catalog.code.iter().map(|(_, code)| &code.lines).filter(|lines| lines.len() == 2);
-        assert!(inlined.any(|lines| lines[0].function.ends_with("churn")
+        assert!(inlined.any(|lines| lines[0].function == "churn (src/linux.rs)"
             && lines[0].file.ends_with("linux.rs")
             && lines[1].line > 0));
         assert!(recorded.loaded.zones.is_empty());
