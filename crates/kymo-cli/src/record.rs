@@ -227,6 +227,9 @@ pub fn record(target: Target, path: &Path, options: &Options, with_view: bool) -
     };
     let (output, (mut ingest, draft)) =
         Output::create(path, options.force, |draft| Ok((Ingest::create_tuned(draft, tuning)?, draft.to_owned())))?;
+    // It may hold the kernel's addresses and other users' processes. Some file systems have no permissions to set.
+    #[cfg(unix)]
+    let _ = std::fs::set_permissions(&draft, std::os::unix::fs::PermissionsExt::from_mode(0o600));
     let (parameters, parameter_changes) = std::sync::mpsc::channel();
     // Before the command starts: the URL is the first line of stdout, and a port in use leaves nothing running.
     if with_view {

@@ -1,7 +1,9 @@
 //! `record` and `demo`. The instrumented program is the demo's game.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Read};
 use std::net::UdpSocket;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -48,6 +50,7 @@ fn the_demo_records_a_game_without_anomalies() {
     assert_eq!(kymo(&["demo", "--no-view", "--scheduling=program", "--seconds", "0.5", "-o"], &scratch.path).status, 0);
     let loaded = Loaded::open(&scratch.path);
     assert_eq!(loaded.anomaly_counts(), []);
+    assert_eq!(scratch.path.metadata().unwrap().permissions().mode() & 0o077, 0);
     assert!(loaded.catalog().tracks.len() >= 5 && !loaded.points.is_empty() && !loaded.messages.is_empty());
     assert!(loaded.zones_named("update").len().abs_diff(loaded.frames_of("frame").len()) <= 1);
 }
@@ -125,6 +128,39 @@ fn a_file_that_cannot_grow_ends_the_recording_and_not_the_program() {
     let loaded = Loaded::open(&scratch.path);
     assert_eq!(loaded.trace.state(), TraceState::Cut);
     assert!(!loaded.catalog().sites.is_empty());
+}
+
+#[test]
+fn a_running_programs_flight_recorder_is_followed_and_the_program_carries_on() {
+    let scratch = Scratch::default();
+    let mut game = shell(&scratch, "KYMO=ring:game.ring exec sh game 60").spawn().unwrap();
+    wait_until("it plays", || kymo(&["stats"], scratch.folder.path().join("game.ring")).out.contains("update"));
+    let script = format!("kymo record --no-kernel --seconds 0.2 --pid {}", game.id());
+    let (ran, is_running) = (Ran::of(&mut shell(&scratch, &script)), game.try_wait().unwrap().is_none());
+    game.kill().unwrap();
+    game.wait().unwrap();
+    assert!(ran.status == 0 && is_running, "{}", ran.err);
+    assert!(Loaded::open(&scratch.path).zones_named("update")[0].start < 0);
+    assert!(Ran::of(&mut shell(&scratch, &script)).err.contains("there is no such process"));
+}
+
+#[test]
+fn a_listener_records_only_the_program_that_has_its_token() {
+    let scratch = Scratch::default();
+    let script = "KYMO_TOKEN=right exec kymo record --seconds 60 --listen 127.0.0.1:0";
+    let mut recorder = shell(&scratch, script).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut errors, mut told) = (BufReader::new(recorder.stderr.take().unwrap()), String::new());
+    errors.read_line(&mut told).unwrap();
+    let address = told.split_whitespace().last().unwrap();
+    for token in ["wrong", "right"] {
+        let script = format!("KYMO_TOKEN={token} KYMO=tcp:{address} sh game 0.2");
+        assert_eq!(Ran::of(&mut shell(&scratch, &script)).status, 0);
+    }
+    errors.read_to_string(&mut told).unwrap();
+    assert!(recorder.wait().unwrap().success() && told.contains("did not give the recorder's KYMO_TOKEN"), "{told}");
+    let loaded = Loaded::open(&scratch.path);
+    assert_eq!((loaded.catalog().processes.len(), loaded.catalog().ending.clone()), (1, Some(Ending::Exited(Some(0)))));
+    assert!(!loaded.zones_named("update").is_empty());
 }
 
 #[test]
