@@ -108,7 +108,7 @@ impl Listener {
             if strangers >= MOST_STRANGERS
                 && let Some(oldest) = self.peers.iter().position(|peer| !peer.is_program())
             {
-                self.dismiss(oldest, Parting::Refused("too many peers were connecting at once"), sink);
+                self.dismiss(oldest, Parting::Dropped("too many peers were connecting at once"), sink);
             }
             let is_full = self.peers.len() - strangers.min(self.peers.len()) >= MOST_PROGRAMS;
             self.accepted += 1;
@@ -123,7 +123,7 @@ impl Listener {
 
     fn dismiss(&mut self, index: usize, parting: Parting, sink: &mut impl Sink) {
         let mut peer = self.peers.remove(index);
-        if !matches!(parting, Parting::Closed) {
+        if !matches!(parting, Parting::Closed | Parting::Dropped(_)) {
             peer.reply(Reply::Refused);
         }
         let address = peer.address;
@@ -131,7 +131,7 @@ impl Listener {
         let (kind, subject, detail) = match &parting {
             Parting::Closed if !broke_off => return,
             Parting::Closed => (AnomalyKind::LostEvents, "a connection broke before its program had ended", None),
-            Parting::Refused(reason) => (AnomalyKind::ProcessNotRecorded, *reason, None),
+            Parting::Refused(reason) | Parting::Dropped(reason) => (AnomalyKind::ProcessNotRecorded, *reason, None),
             Parting::Faulty(fault) => (AnomalyKind::MalformedData, "a peer's data could not be read", Some(fault)),
         };
         sink.anomaly(kind, subject, 1, None);

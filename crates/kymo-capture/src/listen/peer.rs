@@ -30,7 +30,10 @@ pub struct Shared {
 /// Why a connection is over.
 pub enum Parting {
     Closed,
+    /// It is told so, and does not try again.
     Refused(&'static str),
+    /// It may do better next time.
+    Dropped(&'static str),
     Faulty(Fault),
 }
 
@@ -134,7 +137,7 @@ impl Peer {
                 Ok(length @ 1..) => length,
                 Err(error) if [ErrorKind::WouldBlock, ErrorKind::Interrupted].contains(&error.kind()) => break false,
                 _ if self.is_program() => return Err(Parting::Closed),
-                _ => return Err(Parting::Refused("a peer left before it had said who it is")),
+                _ => return Err(Parting::Dropped("a peer left before it had said who it is")),
             };
             let buffer = std::mem::take(&mut shared.buffer);
             let fed = self.protocol.feed(&buffer[..length], self.number, shared, sink);
@@ -145,7 +148,7 @@ impl Peer {
             }
         };
         if !self.is_program() && self.connected.elapsed() > GREETING_PATIENCE {
-            return Err(Parting::Refused("a peer did not say who it is within 5 s"));
+            return Err(Parting::Dropped("a peer did not say who it is within 5 s"));
         }
         Ok(has_more)
     }
