@@ -20,6 +20,8 @@ thread_local! {
 pub(crate) fn write(payload: &mut Payload, from_signal: bool) {
     let (mut calls, mut count, mut image) = ([0; MAX_CALLS], 0, 0);
     if !IS_WALKING.replace(true) {
+        #[cfg(target_os = "linux")]
+        let _walking = crate::runtime::os::Walking::begin();
         image = process::current().map_or(0, |process| IMAGES.note(process.ring.sites()));
         count = native::walk(2, from_signal, &mut calls);
         IS_WALKING.set(false);

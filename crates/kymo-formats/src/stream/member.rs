@@ -22,7 +22,15 @@ pub fn report_loss(loss: Loss, count: u64, sink: &mut impl Sink) {
 
 /// The reason of a program's crash, unless it survived that, as it may a panic.
 pub fn crash_if_fatal(decoder: &Decoder, fate: Fate) -> Option<String> {
-    decoder.crash().filter(|_| !matches!(fate, Fate::Unknown | Fate::Exited(None | Some(0))))
+    /// Rust's status after a panic.
+    const PANICKED: i32 = 101;
+    /// SIGHUP, SIGINT and SIGTERM, which come from outside.
+    const REQUESTS_TO_END: [i32; 3] = [1, 2, 15];
+    decoder.crash().filter(|_| match fate {
+        Fate::Unknown => false,
+        Fate::Exited(status) => status == Some(PANICKED),
+        Fate::Signalled(signal) => !REQUESTS_TO_END.contains(&signal),
+    })
 }
 
 /// One process of a stream.

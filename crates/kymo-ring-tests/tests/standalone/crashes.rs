@@ -102,8 +102,10 @@ fn a_panic_is_recorded_and_the_programs_own_hook_still_runs() {
 
 #[test]
 fn what_the_program_survives_does_not_end_its_trace() {
-    for trace in ["caught", "repaired"].into_iter().flat_map(|how| in_every_mode(how).1) {
-        assert_eq!((trace.catalog().crashes.len(), ending(&trace)), (1, Some(Ending::Exited(Some(0)))));
+    for (how, status) in [("caught", 0), ("repaired", 0), ("caught-then-failed", 2)] {
+        for trace in in_every_mode(how).1 {
+            assert_eq!((trace.catalog().crashes.len(), ending(&trace)), (1, Some(Ending::Exited(Some(status)))));
+        }
     }
 }
 

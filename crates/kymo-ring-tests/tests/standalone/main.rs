@@ -9,6 +9,7 @@ mod flight;
 #[allow(dead_code)]
 #[path = "../recording/harness.rs"]
 mod harness;
+mod host;
 mod socket;
 
 use std::path::{Path, PathBuf};

@@ -21,7 +21,7 @@ const MOST_PANICS: u32 = 100;
 /// It does nothing if the process is being recorded already, so `kymo record` and the variable `KYMO` come first.
 ///
 /// ```no_run
-/// if let Err(error) = kymo::start(kymo::Config::file("run.kymo")) {
+/// if let Err(error) = kymo::start(kymo::Config::file("run.kymos")) {
 ///     eprintln!("{error}");
 /// }
 /// ```

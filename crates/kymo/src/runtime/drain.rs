@@ -11,8 +11,8 @@ use kymo_ring::Ring;
 use kymo_ring::seat::Preface;
 use kymo_ring::stream::{self, Packer, Reply, TOKEN_BYTES, Tap};
 
-use super::tell;
 use super::worker::{Round, Worker};
+use super::{os, tell};
 
 /// About the most that a killed program loses.
 const PAUSE: Duration = Duration::from_millis(10);
@@ -20,13 +20,23 @@ const PAUSE: Duration = Duration::from_millis(10);
 const MARK_PERIOD: Duration = Duration::from_secs(1);
 const RETRY_PERIOD: Duration = Duration::from_millis(250);
 const NETWORK_PATIENCE: Duration = Duration::from_secs(1);
+/// SDL, curses, Python and others take a signal only if they find it unhandled, so they get the first chance.
+const START_UP: Duration = Duration::from_secs(2);
+
+/// See [`os::identity`].
+type Identity = [u64; 2];
 
 pub enum Target {
-    File(File),
+    File(File, Identity),
     Socket { address: String, token: Box<[u8; TOKEN_BYTES]> },
 }
 
 impl Target {
+    pub fn file(file: File) -> Target {
+        let identity = os::identity(&file);
+        Target::File(file, identity)
+    }
+
     /// Only checks the two: the thread connects, so that the program never waits for the network.
     pub fn socket(address: &str, token: &str) -> io::Result<Target> {
         let invalid = |reason| io::Error::new(ErrorKind::InvalidInput, reason);
@@ -40,7 +50,7 @@ impl Target {
 
     fn open(&self) -> io::Result<Link<'_>> {
         let (address, token) = match self {
-            Target::File(file) => return Ok(Link::File(file)),
+            Target::File(file, identity) => return Ok(Link::File(file, *identity)),
             Target::Socket { address, token } => (address, token),
         };
         let mut attempts =
@@ -55,26 +65,40 @@ impl Target {
         Preface::of_stream().write(&mut greeting)?;
         socket.set_nodelay(true)?;
         socket.write_all(&greeting)?;
-        Ok(Link::Socket(socket))
+        let identity = os::identity(&socket);
+        Ok(Link::Socket(socket, identity))
     }
 }
 
 enum Link<'a> {
-    File(&'a File),
-    Socket(TcpStream),
+    File(&'a File, Identity),
+    Socket(TcpStream, Identity),
 }
 
 impl Link<'_> {
+    /// A descriptor that may have become the program's is neither written nor closed.
+    fn checked(self) -> io::Result<Self> {
+        let is_ours = match &self {
+            Link::File(file, identity) => os::identity(*file) == *identity,
+            Link::Socket(socket, identity) => os::identity(socket) == *identity,
+        };
+        if is_ours {
+            return Ok(self);
+        }
+        std::mem::forget(self);
+        Err(io::Error::other("the program has closed its file descriptor"))
+    }
+
     fn output(&mut self) -> &mut dyn Write {
         match self {
-            Link::File(file) => file,
-            Link::Socket(socket) => socket,
+            Link::File(file, _) => file,
+            Link::Socket(socket, _) => socket,
         }
     }
 
     /// Acts on what the recorder has said. Fails with [`ErrorKind::PermissionDenied`] if that is a refusal.
     fn hear(&mut self, ring: &Ring, is_last: bool) -> io::Result<()> {
-        let Link::Socket(socket) = self else { return Ok(()) };
+        let Link::Socket(socket, _) = self else { return Ok(()) };
         if is_last {
             // Closing with a reply unread would reset the connection, and drop what is still on its way.
             socket.set_read_timeout(Some(NETWORK_PATIENCE))?;
@@ -129,7 +153,11 @@ impl Drain {
     pub fn run(&self, ring: &Ring) {
         let (mut tap, mut packer) = (Tap::default(), Packer::new(ring.owner().id()));
         let (mut link, mut marked, mut has_told, mut is_refused) = (None, Instant::now(), None, false);
-        self.worker.repeat(|round| {
+        let mut started = Some(Instant::now());
+        self.worker.repeat(ring, |round| {
+            if started.take_if(|started| started.elapsed() >= START_UP).is_some() {
+                os::watch_for_termination();
+            }
             if is_refused {
                 return MARK_PERIOD;
             }
@@ -137,7 +165,8 @@ impl Drain {
             if must_mark {
                 marked = Instant::now();
             }
-            let sent = link.take().map_or_else(|| self.target.open(), Ok).and_then(|mut link| {
+            let opened = link.take().map_or_else(|| self.target.open(), Ok).and_then(Link::checked);
+            let sent = opened.and_then(|mut link| {
                 // Chunks that are sent to a recorder that has gone are lost to the next.
                 link.hear(ring, false)?;
                 let sent = tap.drain(ring, must_mark, |item| packer.push(item, link.output()));
@@ -164,7 +193,7 @@ impl Drain {
     fn complain(&self, error: &io::Error, is_final: bool) {
         let outlook = if is_final { "" } else { "; still trying" };
         match &self.target {
-            Target::File(_) => tell(format_args!("cannot write the trace: {error}{outlook}")),
+            Target::File(..) => tell(format_args!("cannot write the trace: {error}{outlook}")),
             Target::Socket { address, .. } => tell(format_args!("cannot record to tcp:{address}: {error}{outlook}")),
         }
     }

@@ -74,7 +74,7 @@ impl Flight {
         let mut watch = Watch::new(&config.limits, ring.owner());
         let (mut read_at, mut claims, mut fate) = (Instant::now(), 0, Fate::Unknown);
         ring.note_reading();
-        self.worker.repeat(|round| {
+        self.worker.repeat(ring, |round| {
             if round != Round::Routine || read_at.elapsed() >= READING_PERIOD {
                 read_at = Instant::now();
                 ring.note_reading();

@@ -51,7 +51,7 @@ impl Outlet {
             Destination::File(path) => {
                 std::path::absolute(&path).and_then(|whole| Seat::in_stream(&whole)).and_then(|seat| {
                     adopt(path, &seat);
-                    drained(Target::File(seat.file))
+                    drained(Target::file(seat.file))
                 })
             }
             Destination::Tcp(address) => Target::socket(address, &config.token).and_then(drained),

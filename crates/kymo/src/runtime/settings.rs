@@ -8,6 +8,7 @@ use kymo_ring::clock::Clock;
 use kymo_ring::directory::Recorder;
 
 use super::config::{Config, Destination, Subject, invalid, parse_duration};
+use super::os;
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -20,12 +21,12 @@ pub(crate) struct Settings {
     pub name: String,
 }
 
-/// A variable's value, unless it is unset or empty.
+/// A variable's value, unless it is unset or empty, or would let a user choose where a privileged program writes.
 fn variable<T>(name: &str, parse: impl FnOnce(&str) -> Option<T>) -> io::Result<Option<T>> {
     let parse = |text: std::ffi::OsString| {
         text.to_str().and_then(parse).ok_or_else(|| invalid(format!("{name} cannot be {text:?}")))
     };
-    env::var_os(name).filter(|text| !text.is_empty()).map(parse).transpose()
+    env::var_os(name).filter(|text| !text.is_empty() && !os::is_privileged()).map(parse).transpose()
 }
 
 fn text(name: &str) -> io::Result<Option<String>> {
@@ -35,7 +36,7 @@ fn text(name: &str) -> io::Result<Option<String>> {
 impl Settings {
     /// None if the environment asks for no recording. `kymo record` comes before `KYMO`.
     pub fn from_environment() -> io::Result<Option<Settings>> {
-        let config = match Recorder::from_environment().filter(|recorder| !recorder.is_gone()) {
+        let config = match Recorder::from_environment().filter(|recorder| !os::is_privileged() && !recorder.is_gone()) {
             Some(recorder) => Some(Config::to(Destination::Recorder(recorder))),
             None => {
                 text("KYMO")?.map(|text| text.parse().map_err(|error| invalid(format!("KYMO: {error}")))).transpose()?
@@ -58,8 +59,11 @@ impl Settings {
         config = variable("KYMO_AFTER_TRIGGER", parse_duration)?.into_iter().fold(config, Config::after_trigger);
         config = text("KYMO_TOKEN")?.into_iter().fold(config, Config::token);
         config = text("KYMO_TRIGGERS")?.iter().try_fold(config, |config, list| config.triggers(list))?;
+        if let megabytes @ (..4 | 33..) = config.ring_bytes >> 20 {
+            return Err(invalid(format!("a ring cannot have {megabytes} MiB, but only 4 to 32")));
+        }
 
-        let milliseconds = env::var("KYMO_WAIT_MS").ok().and_then(|text| text.parse().ok());
+        let milliseconds = variable("KYMO_WAIT_MS", |text| text.parse().ok())?;
         let program = env::current_exe().unwrap_or_default();
         Ok(Settings {
             clock: if env::var_os("KYMO_CLOCK").is_some_and(|name| name == "os") { Clock::Os } else { Clock::best() },

@@ -6,12 +6,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use kymo_ring::Ring;
+use kymo_ring::{Fate, Ring};
 
 use super::os;
 
 /// However steadily it makes progress, it is not waited for any longer.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
+/// How often the thread checks that it is not all that keeps the process alive.
+const LOOK_PERIOD: Duration = Duration::from_millis(250);
 /// Stands for every request, once the thread has ended.
 const ALL: u64 = u64::MAX;
 
@@ -46,8 +48,16 @@ impl Worker {
     }
 
     /// On the thread: calls `work` until the last round. It gives the pause before the next.
-    pub fn repeat(&self, mut work: impl FnMut(Round) -> Duration) {
+    pub fn repeat(&self, ring: &Ring, mut work: impl FnMut(Round) -> Duration) {
+        let mut looked = Instant::now();
         loop {
+            if looked.elapsed() >= LOOK_PERIOD {
+                looked = Instant::now();
+                if os::is_last_thread() {
+                    ring.set_fate(Fate::Exited(Some(0)));
+                    self.is_stopping.store(true, Release);
+                }
+            }
             let (is_last, request) = (self.is_stopping.load(Acquire), self.requested.load(Acquire));
             if is_last {
                 work(Round::Last);

@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod heap;
 #[cfg(target_os = "linux")]
+mod host;
+#[cfg(target_os = "linux")]
 mod scenarios;
 
 fn main() {

@@ -8,6 +8,8 @@ use std::{env, mem, ptr, thread};
 
 use kymo::Config;
 
+use crate::host;
+
 const SLOW: Duration = Duration::from_millis(300);
 
 pub fn run() {
@@ -27,6 +29,10 @@ pub fn run() {
         "parameter" => parameter(),
         "plugin" => plugin(argument),
         "crash" => crash(&argument),
+        "terminated" => host::terminated(argument == "chained"),
+        "forks" => host::fork_beside_stacks(),
+        "outlived" => host::leave_main_thread(),
+        "closing" => host::reuse_descriptors(&argument),
         name => panic!("there is no scenario {name:?}"),
     }
 }
@@ -221,6 +227,7 @@ fn crash(how: &str) {
         "abort" => process::abort(),
         "panic" => panic!("no more {}", black_box("room")),
         "caught" => _ = std::panic::catch_unwind(|| panic!("harmless")),
+        "caught-then-failed" => process::exit(2 * i32::from(std::panic::catch_unwind(|| panic!("harmless")).is_err())),
         _ => {
             let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
             // SAFETY: it maps a new page.

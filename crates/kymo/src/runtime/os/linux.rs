@@ -1,14 +1,22 @@
 //! What the runtime needs from Linux.
 
+#[path = "forks.rs"]
+mod forks;
 #[path = "signals.rs"]
 mod signals;
+#[path = "termination.rs"]
+mod termination;
 
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::sync::OnceLock;
-use std::{io, mem, ptr};
+use std::{fs, io, mem, ptr};
 
+pub use self::forks::Walking;
 pub use self::signals::install_again as watch_again;
+pub use self::termination::install as watch_for_termination;
 use crate::__private::ENABLE;
 
 /// Runs `work` with every signal blocked but `allowed`. A thread that it starts keeps that mask.
@@ -35,6 +43,29 @@ pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {
 pub fn write_to_stderr(text: &str) {
     // SAFETY: the pointer and length are of a live string.
     unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
+}
+
+/// Whether the program has rights that whoever set its environment lacks, as a set-user-id one does.
+pub fn is_privileged() -> bool {
+    // SAFETY: the call takes only an integer.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
+/// What a descriptor stands for now. The program may have closed it, and opened something else under its number.
+pub fn identity(descriptor: &impl AsRawFd) -> [u64; 2] {
+    // SAFETY: a `stat64` is all integers, and stays zeros if the call fails.
+    unsafe {
+        let mut found: libc::stat64 = mem::zeroed();
+        libc::fstat64(descriptor.as_raw_fd(), &mut found);
+        [found.st_dev, found.st_ino]
+    }
+}
+
+/// Whether `main` has left by `pthread_exit`, and the caller is the last thread. It opens and allocates nothing.
+pub fn is_last_thread() -> bool {
+    // The folder has two links and one for each thread, the ended main thread included. That has no executable.
+    fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == 4)
+        && fs::metadata("/proc/self/exe").is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
 /// Not one of std's, which allocate before their closure runs, and may not be ready before `main`.
@@ -76,6 +107,7 @@ extern "C" fn finish() {
     if ENABLE {
         super::finish(STATUS.get().copied());
         signals::uninstall();
+        termination::uninstall();
     }
 }
 
@@ -89,6 +121,7 @@ pub fn watch_for_the_end() {
     // A linker takes from a static library only what is referred to.
     std::hint::black_box(&FINISH);
     signals::install();
+    forks::watch();
     #[cfg(target_env = "gnu")]
     ask_for_status();
 }

@@ -37,3 +37,17 @@ pub fn watch_for_the_end() {
 }
 
 pub fn watch_again() {}
+
+pub fn watch_for_termination() {}
+
+pub fn is_privileged() -> bool {
+    false
+}
+
+pub fn identity<T>(_descriptor: &T) -> [u64; 2] {
+    [0; 2]
+}
+
+pub fn is_last_thread() -> bool {
+    false
+}
