@@ -64,7 +64,11 @@ mod game {
             work(micros);
         });
         stay_on_this_core();
-        let hog = |_| while IS_HOGGING.load(Relaxed) {};
+        let hog = |_| {
+            while IS_HOGGING.load(Relaxed) {
+                std::hint::spin_loop()
+            }
+        };
         let hogs = [(); 6].map(|()| helper("hog", hog));
         let mut below = |limit: u64| {
             seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
