@@ -9,14 +9,22 @@ use kymo_store::{Reader, Selection, Table};
 use crate::process::{Usage, measure, median_of, own, peer};
 use crate::recorder::{capture, record, workload};
 
-const SUSTAINED: u64 = 50_000_000;
-const RUNS: usize = 3;
-/// Each mode, what it counts, and how many of those make a burst and a sustained run.
+/// Each mode, what it counts, how many of those fit the ring as a burst, and how many zones take the room of one.
 const MODES: [(&str, &str, u64, u64); 3] = [
-    ("flat", "zones", 1_000_000, SUSTAINED),
-    ("alloc", "allocations with their frees", 400_000, 8_000_000),
-    ("lock", "locks with their unlocks", 400_000, 8_000_000),
+    ("flat", "zones", 1_000_000, 1),
+    ("alloc", "allocations with their frees", 400_000, 4),
+    ("lock", "locks with their unlocks", 400_000, 4),
 ];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The zones of a sustained run, which has a quarter as many allocations or locks
+    #[arg(default_value_t = 20_000_000)]
+    zones: u64,
+    /// Tracy's sustained runs are slow, and are made once
+    #[arg(long, default_value_t = 3)]
+    runs: usize,
+}
 
 pub fn thread_ns(usage: &Usage) -> f64 {
     usage.figure("thread_ns_per_event").unwrap_or(f64::NAN)
@@ -30,17 +38,18 @@ pub fn waited_ns(file: &Path) -> anyhow::Result<i64> {
     Ok(waited)
 }
 
-pub fn run(folder: &Path) -> anyhow::Result<()> {
+pub fn run(folder: &Path, &Args { zones, runs }: &Args) -> anyhow::Result<()> {
     for (name, mode) in [("two clock reads", "clock"), ("kymo, not recording", "flat")] {
         let mut alone = Command::new(own("kymo-call-tree")?);
-        alone.args(workload(mode, SUSTAINED, 1));
-        println!("{name:28} {:5.1} ns", thread_ns(&median_of(RUNS, thread_ns, |_| measure(&mut alone))?));
+        alone.args(workload(mode, zones, 1));
+        println!("{name:28} {:5.1} ns", thread_ns(&median_of(runs, thread_ns, |_| measure(&mut alone))?));
     }
     let (file, tracy) = (folder.join("flat.kymo"), peer("tracy-capture"));
-    let runs = MODES.into_iter().flat_map(|(mode, what, burst, sustained)| {
-        [(burst, 1), (burst, 2), (sustained, 1), (sustained, 2)].map(|run| (mode, what, run.0 == burst, run))
+    let cases = MODES.into_iter().flat_map(|(mode, what, burst, weight)| {
+        let sizes = [(true, burst), (false, zones / weight)];
+        sizes.into_iter().flat_map(move |size| [1, 2].map(|threads| (mode, what, size, threads)))
     });
-    for (mode, what, is_burst, (events, threads)) in runs {
+    for (mode, what, (is_burst, events), threads) in cases {
         let workload = workload(mode, events, threads);
         // Start-up outweighs a burst, and CPU time comes in steps of 10 ms.
         let all_threads = |cpu_s: f64| match is_burst {
@@ -49,12 +58,13 @@ pub fn run(folder: &Path) -> anyhow::Result<()> {
         };
         println!("{events} {what} on {threads} threads, in ns each:");
         let recorded = |_| Ok((record("kymo-call-tree", &workload, &file)?, waited_ns(&file)?));
-        let (usage, waited) = median_of(RUNS, |(usage, _)| thread_ns(usage), recorded)?;
+        let (usage, waited) = median_of(runs, |(usage, _)| thread_ns(usage), recorded)?;
         let (wall, waited) = (usage.figure("wall_ns_per_event")?, waited as f64 / events as f64);
         let cpu = all_threads(usage.children_cpu_s);
         println!("  kymo  {:5.1} on the calling threads{cpu}, {wall:.1} wall, {waited:.1} waiting", thread_ns(&usage));
         if let Some(tracy) = &tracy {
-            let usage = median_of(RUNS, thread_ns, |_| Ok(capture(tracy, &workload, &folder.join("flat.tracy"))?.0))?;
+            let runs = if is_burst { runs } else { 1 };
+            let usage = median_of(runs, thread_ns, |_| Ok(capture(tracy, &workload, &folder.join("flat.tracy"))?.0))?;
             let cpu = all_threads(usage.cpu_s);
             println!("  Tracy {:5.1} on the calling threads{cpu}, {:.0} MB", thread_ns(&usage), usage.peak_mb);
         }

@@ -34,7 +34,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Bench {
     /// What a zone costs the program
-    Client,
+    Client(client::Args),
     /// The recorder's CPU, memory and file, and the time to open the file
     Recorder {
         #[arg(default_value_t = 20_000_000)]
@@ -94,7 +94,7 @@ fn main() -> anyhow::Result<()> {
     let temporary = tempfile::tempdir()?;
     let folder = keep.as_deref().unwrap_or(temporary.path());
     match bench {
-        Bench::Client => client::run(folder),
+        Bench::Client(args) => client::run(folder, &args),
         Bench::Recorder { zones, threads, runs, mode } => recorder::compare(folder, &mode, zones, threads, runs),
         Bench::Huge { zones, threads } => queries::run(&recorder::record_huge(folder, zones, threads)?),
         Bench::Synthetic { shape, zones } => queries::run(&synthetic::measure(folder, shape, zones)?),

@@ -41,7 +41,10 @@ fn run_once(mode: &str, program: &mut Command, zones: u64, folder: &Path) -> any
         ));
     }
     let mut recorder = Command::new(own("kymo")?);
-    recorder.args(["record", "--seconds=600", "--listen=127.0.0.1:0", "-o"]).arg(&file).stderr(Stdio::piped());
+    recorder
+        .args(["record", "--no-kernel", "--seconds=600", "--listen=127.0.0.1:0", "-o"])
+        .arg(&file)
+        .stderr(Stdio::piped());
     let mut recorder = recorder.spawn()?;
     let mut lines = BufReader::new(recorder.stderr.take().context("no stderr")?).lines();
     let line = lines.next().context("the recorder said nothing")??;

@@ -18,8 +18,9 @@ pub fn workload(mode: &str, zones: u64, threads: u64) -> [String; 3] {
 /// Runs one of the call-tree programs under `kymo record`, and checks that every event arrived.
 pub fn record(program: &str, workload: &[String; 3], file: &Path) -> anyhow::Result<Usage> {
     let mut command = Command::new(own("kymo")?);
-    let usage =
-        measure(command.args(["record", "--force", "-o"]).arg(file).arg("--").arg(own(program)?).args(workload))?;
+    // The Tracy program is built without system tracing.
+    command.args(["record", "--no-kernel", "--force", "-o"]).arg(file);
+    let usage = measure(command.arg("--").arg(own(program)?).args(workload))?;
     let Overview { tracks, allocations, .. } = kymo_analysis::overview(&Reader::open(file)?.trace());
     let stored = tracks.iter().map(|track| track.zones + track.lock_holds).sum::<u64>() + allocations;
     ensure!(stored as f64 == usage.figure("events")?, "{stored} events were stored, but: {}", usage.stdout);
@@ -58,11 +59,11 @@ pub fn compare(folder: &Path, mode: &str, zones: u64, threads: u64, runs: usize)
     }
     let usage = median_of(runs, cpu, |_| record("tracy-call-tree", &workload, &file))?;
     print_recorder("kymo record, Tracy client", &usage, zones, &file)?;
+    let usage = median_of(runs, cpu, |_| record("kymo-call-tree", &workload, &file))?;
+    print_recorder("kymo record, kymo client", &usage, zones, &file)?;
     if mode != "tree" {
         return Ok(());
     }
-    let usage = median_of(runs, cpu, |_| record("kymo-call-tree", &workload, &file))?;
-    print_recorder("kymo record, kymo client", &usage, zones, &file)?;
     if let Some(export) = peer("tracy-csvexport").filter(|_| tracy_file.exists()) {
         print_opening("tracy-csvexport", runs, Command::new(export).arg(&tracy_file))?;
     }
