@@ -3,7 +3,6 @@
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use kymo_model::system::{Allocation, MemoryCall};
 use kymo_model::{AnomalyKind, PlotId, PlotPoint, PoolId, StackId, Time, TrackId};
 use kymo_store::{LongAllocation, Writer};
@@ -19,7 +18,8 @@ const USAGE_WINDOW_NS: Time = 10_000;
 /// In a size: the file does not have the allocation yet.
 const YOUNG: u64 = 1 << 63;
 const NO_STACK: u32 = u32::MAX;
-const NO_SLOT: u64 = u64::MAX;
+const NO_SLOT: u32 = u32::MAX;
+const RECENT_BITS: u32 = 8;
 
 /// A live allocation. In a free slot, `address` is the next free slot.
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ struct Usage {
 }
 
 impl Usage {
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, time: Time, bytes: u64, writer: &mut Writer) {
         self.bytes = bytes;
         match &mut self.window {
@@ -68,6 +68,7 @@ impl Usage {
         }
     }
 
+    #[inline(never)]
     fn store_window(&mut self, writer: &mut Writer) {
         let Some((_, [least, greatest, last])) = self.window.take() else { return };
         let extremes = [least.min(greatest), least.max(greatest)];
@@ -81,7 +82,9 @@ impl Usage {
 pub struct Heap {
     pool: PoolId,
     slots: Vec<Slot>,
-    first_free: u64,
+    first_free: u32,
+    /// Most blocks are freed soon, and never reach the table. Each waits here until another takes its place.
+    recent: [u32; 1 << RECENT_BITS],
     by_address: HashTable<u32>,
     /// The slots that have been young since the last ageing. Many are free again by now.
     young: Vec<u32>,
@@ -93,10 +96,17 @@ fn hash(address: u64) -> u64 {
     FxBuildHasher.hash_one(address)
 }
 
+/// Its place among the recent blocks.
+#[inline]
+fn place(address: u64) -> usize {
+    (address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - RECENT_BITS)) as usize
+}
+
 impl Heap {
     pub fn new(pool: PoolId, plot: PlotId) -> Heap {
         let usage = Usage { plot, bytes: 0, window: None };
-        Heap { pool, slots: Vec::new(), first_free: NO_SLOT, by_address: HashTable::new(), young: Vec::new(), usage }
+        let (slots, by_address, young) = Default::default();
+        Heap { pool, slots, first_free: NO_SLOT, recent: [NO_SLOT; _], by_address, young, usage }
     }
 
     /// The plot of its live bytes.
@@ -104,16 +114,38 @@ impl Heap {
         self.usage.plot
     }
 
-    #[inline]
+    #[inline(always)]
+    fn is_recent(&self, address: u64) -> bool {
+        self.slots.get(self.recent[place(address)] as usize).is_some_and(|slot| slot.address == address)
+    }
+
+    #[inline(always)]
     pub fn is_live(&self, address: u64) -> bool {
-        self.by_address.find(hash(address), |&index| self.slots[index as usize].address == address).is_some()
+        self.is_recent(address)
+            || self.by_address.find(hash(address), |&index| self.slots[index as usize].address == address).is_some()
+    }
+
+    /// Forgets the address of a live block, and gives its slot.
+    #[inline(always)]
+    fn take(&mut self, address: u64) -> Option<u32> {
+        if self.is_recent(address) {
+            return Some(std::mem::replace(&mut self.recent[place(address)], NO_SLOT));
+        }
+        let found = self.by_address.find_entry(hash(address), |&index| self.slots[index as usize].address == address);
+        found.ok().map(|found| found.remove().0)
+    }
+
+    #[inline(never)]
+    fn move_to_table(&mut self, index: u32) {
+        let hash_of = |&index: &u32| hash(self.slots[index as usize].address);
+        self.by_address.insert_unique(hash_of(&index), index, hash_of);
     }
 
     pub fn plot_name(pool: &str) -> String {
         format!("memory: {pool}")
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn allocate(
         &mut self,
         address: u64,
@@ -122,6 +154,9 @@ impl Heap {
         writer: &mut Writer,
         anomalies: &mut Anomalies,
     ) {
+        if self.is_live(address) {
+            self.end_overlaid(address, call.track, call.time, writer, anomalies);
+        }
         let stack = call.stack.map_or(NO_STACK, |stack| stack.0);
         let slot = Slot { address, size: size | YOUNG, time: call.time, track: call.track, stack };
         let index = if self.first_free == NO_SLOT {
@@ -129,20 +164,11 @@ impl Heap {
             self.slots.len() as u32 - 1
         } else {
             let reused = std::mem::replace(&mut self.slots[self.first_free as usize], slot);
-            std::mem::replace(&mut self.first_free, reused.address) as u32
+            std::mem::replace(&mut self.first_free, reused.address as u32)
         };
-        let address_of = |index: &u32| self.slots[*index as usize].address;
-        match self.by_address.entry(
-            hash(address),
-            |other| address_of(other) == address,
-            |other| hash(address_of(other)),
-        ) {
-            Entry::Vacant(vacant) => _ = vacant.insert(index),
-            Entry::Occupied(mut occupied) => {
-                let older = std::mem::replace(occupied.get_mut(), index);
-                anomalies.on_track(AnomalyKind::DoubleAllocation, call.track, call.time);
-                self.end(older, MemoryCall { stack: None, ..call }, writer, anomalies);
-            }
+        let older = std::mem::replace(&mut self.recent[place(address)], index);
+        if older != NO_SLOT {
+            self.move_to_table(older);
         }
         self.usage.set(call.time, self.usage.bytes.saturating_add(size & !YOUNG), writer);
         self.young.push(index);
@@ -151,20 +177,32 @@ impl Heap {
         }
     }
 
-    #[inline]
+    /// Ends a block whose address has been given out again.
+    #[cold]
+    fn end_overlaid(
+        &mut self,
+        address: u64,
+        track: TrackId,
+        time: Time,
+        writer: &mut Writer,
+        anomalies: &mut Anomalies,
+    ) {
+        anomalies.on_track(AnomalyKind::DoubleAllocation, track, time);
+        self.free(address, MemoryCall { time, track, stack: None }, writer, anomalies);
+    }
+
+    #[inline(always)]
     pub fn free(&mut self, address: u64, call: MemoryCall, writer: &mut Writer, anomalies: &mut Anomalies) {
-        match self.by_address.find_entry(hash(address), |index| self.slots[*index as usize].address == address) {
-            Ok(found) => {
-                let (index, _) = found.remove();
-                self.end(index, call, writer, anomalies);
-            }
-            Err(_) if address == 0 => {}
-            Err(_) => anomalies.on_track(AnomalyKind::UnknownFree, call.track, call.time),
+        match self.take(address) {
+            Some(index) => self.end(index, call, writer, anomalies),
+            None if address == 0 => {}
+            None => anomalies.on_track(AnomalyKind::UnknownFree, call.track, call.time),
         }
     }
 
     pub fn discard(&mut self, call: MemoryCall, writer: &mut Writer, anomalies: &mut Anomalies) {
-        for index in std::mem::take(&mut self.by_address) {
+        let recent = std::mem::replace(&mut self.recent, [NO_SLOT; _]).into_iter().filter(|&index| index != NO_SLOT);
+        for index in std::mem::take(&mut self.by_address).into_iter().chain(recent) {
             self.end(index, call, writer, anomalies);
         }
     }
@@ -182,7 +220,7 @@ impl Heap {
             writer.push(LongAllocation(slot.allocation(self.pool, Some(call))));
         }
         let size = slot.size & !YOUNG;
-        (slot.address, slot.size) = (std::mem::replace(&mut self.first_free, index.into()), 0);
+        (slot.address, slot.size) = (std::mem::replace(&mut self.first_free, index).into(), 0);
         self.usage.set(call.time, self.usage.bytes.saturating_sub(size), writer);
     }
 

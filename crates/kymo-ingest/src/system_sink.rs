@@ -133,7 +133,7 @@ impl SystemSink for Ingest {
         self.heaps[pool.0 as usize].free(address, call, &mut self.writer, &mut self.anomalies);
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_live(&self, pool: PoolId, address: u64) -> bool {
         self.heaps[pool.0 as usize].is_live(address)
     }

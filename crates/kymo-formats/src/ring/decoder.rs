@@ -166,6 +166,7 @@ fn new_track(pid: u64, tid: u64, owns_threads: bool, sink: &mut impl Sink) -> Tr
 }
 
 /// Gives none if it met words that make no sense, and skipped the rest.
+#[inline(never)]
 fn decode_words(context: &mut Context<'_>, base: u64, mut words: &[u64], sink: &mut impl Sink) -> Option<()> {
     loop {
         let Some((&word, rest)) = words.split_first() else { return Some(()) };
@@ -206,7 +207,8 @@ fn decode_known_edges(context: &mut Context<'_>, base: u64, words: &[u64], sink:
         }
         rest = after;
     }
-    (context.thread.segment, context.thread.time) = (segment, time);
+    // Even if the counter steps back, the thread's steps must stay in order.
+    (context.thread.segment, context.thread.time) = (segment, time.max(context.thread.time));
     words.len() - rest.len()
 }
 

@@ -30,9 +30,12 @@ impl Entries {
         self.sites.get(id as usize)?.checked_sub(1).map(SiteId)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn site(&mut self, id: u32, table: Table<'_>, sink: &mut impl Sink) -> SiteId {
-        self.known_site(id).unwrap_or_else(|| self.read_site(id, table, sink))
+        match self.known_site(id) {
+            Some(site) => site,
+            None => self.read_site(id, table, sink),
+        }
     }
 
     #[cold]
@@ -84,7 +87,7 @@ impl Entries {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pool(&mut self, id: u32, table: Table<'_>, sink: &mut impl Sink) -> PoolId {
         match self.last_pool {
             Some((last, pool)) if last == id => pool,
@@ -92,6 +95,7 @@ impl Entries {
         }
     }
 
+    #[inline(never)]
     fn other_pool(&mut self, id: u32, table: Table<'_>, sink: &mut impl Sink) -> PoolId {
         let pool = *self.pools.entry(id).or_insert_with(|| {
             let name = name(id, table, sink);

@@ -43,7 +43,7 @@ impl Context<'_> {
             (Kind::GpuClock, &[reading, age, number]) => {
                 let (_, [period, ..]) = self.table.numbers(queue).filter(|(kind, _)| *kind == EntryKind::Gpu)?;
                 let (name, ns_per_tick) = (entries::name(queue, self.table, sink), f64::from_bits(period) as f32);
-                self.process.order.weigh(size_of::<Calibration>() + name.len());
+                self.weigh(size_of::<Calibration>() + name.len(), sink);
                 let time = now.saturating_sub_unsigned(age);
                 GpuStep::Clock(Calibration { name, ns_per_tick, reading: reading as i64, time, number }.into())
             }
@@ -73,18 +73,18 @@ pub(super) struct Queues {
 }
 
 impl Queues {
-    pub fn deliver(&mut self, pid: u64, id: u32, step: GpuStep, (track, time): (TrackId, Time), sink: &mut impl Sink) {
+    pub fn deliver(&mut self, pid: u64, id: u32, step: &GpuStep, (track, time): (TrackId, Time), sink: &mut impl Sink) {
         let Some(Queue { context, calibrated }) = self.queues.get_mut(&id) else {
             match step {
-                GpuStep::Clock(calibration) => self.add(pid, id, *calibration, sink),
+                GpuStep::Clock(calibration) => self.add(pid, id, calibration, sink),
                 GpuStep::Begin { .. } => sink.anomaly(AnomalyKind::UntimedGpuZone, "", 1, Some((track, time))),
                 _ => {}
             }
             return;
         };
         self.held -= context.held();
-        match step {
-            GpuStep::Clock(new) => {
+        match *step {
+            GpuStep::Clock(ref new) => {
                 let elapsed = new.time.saturating_sub(calibrated.1);
                 if new.number != calibrated.0 || elapsed < -DELAY {
                     context.clock.follow(new.reading, new.time, elapsed);
@@ -105,12 +105,12 @@ impl Queues {
         }
     }
 
-    fn add(&mut self, pid: u64, id: u32, calibration: Calibration, sink: &mut impl Sink) {
-        let Calibration { name, ns_per_tick, reading, time, number } = calibration;
+    fn add(&mut self, pid: u64, id: u32, calibration: &Calibration, sink: &mut impl Sink) {
+        let Calibration { ref name, ns_per_tick, reading, time, number } = *calibration;
         let Some(clock) = GpuClock::new(reading, time, ns_per_tick, true) else {
             return sink.anomaly(AnomalyKind::MalformedData, "a GPU queue with an impossible period", 1, None);
         };
-        let context = gpu::Context::new(clock, Some(sink.add_track(gpu_queue(pid, name))));
+        let context = gpu::Context::new(clock, Some(sink.add_track(gpu_queue(pid, name.clone()))));
         self.queues.insert(id, Queue { context, calibrated: (number, time) });
     }
 

@@ -9,6 +9,8 @@ use kymo_ring::word::{Kind, MessageLook, PlotLook};
 use super::record::{Context, Process};
 use super::step::What;
 
+/// So many threads crash at once only in a damaged ring. The rest do not wait for their stacks.
+const MAX_BARE_CRASHES: usize = 32;
 const PLOT_UNITS: [PlotUnit; 4] = [PlotUnit::Number, PlotUnit::Bytes, PlotUnit::Percent, PlotUnit::Watts];
 
 /// Each method gives none if its record makes no sense.
@@ -43,7 +45,8 @@ impl Context<'_> {
         }
         let (set, size) = (self.frame_set(&name, sink), (width as u32, height as u32));
         let image = FrameImage { set, number: 0, size, flipped: flipped != 0, dxt1: payload.to_vec() };
-        self.queue_holding(payload.len(), What::Image { image: image.into(), frames_ago });
+        self.weigh(size_of::<FrameImage>() + payload.len(), sink);
+        self.queue(What::Image { image: image.into(), frames_ago });
         Some(())
     }
 
@@ -78,7 +81,7 @@ impl Context<'_> {
         let stack = self.stack(&mut payload, sink)?;
         let reason = self.process.crash.insert(String::from_utf8_lossy(payload).into_owned()).clone();
         let crash = Crash { track: self.thread.track, time: self.advance(ticks), reason, stack };
-        if is_full {
+        if is_full || self.process.bare_crashes.len() >= MAX_BARE_CRASHES {
             self.process.bare_crashes.remove(&crash.track);
             sink.crash(crash);
         } else {

@@ -15,7 +15,7 @@ use super::entries::Entries;
 use super::fields::{self, Fields};
 use super::order::Order;
 use super::stacks::Stacks;
-use super::step::{Block, KeptNote, Shared, Step, What};
+use super::step::{KeptNote, Shared, Step, What};
 use super::thread::Thread;
 
 /// What a ring's threads share.
@@ -67,7 +67,7 @@ pub(super) struct Context<'a> {
 
 impl Context<'_> {
     /// Converts an event's ticks, and notes that the thread has got that far.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, ticks: u64) -> Time {
         let time = self.thread.segment.time(ticks, self.timebase);
         self.thread.time = self.thread.time.max(time);
@@ -80,10 +80,9 @@ impl Context<'_> {
         self.process.order.push(Step { time: self.thread.time, track: self.thread.current_track(), what });
     }
 
-    /// The same, for something that keeps `bytes` on the heap.
-    pub fn queue_holding(&mut self, bytes: usize, what: What) {
-        self.process.order.weigh(bytes);
-        self.queue(what);
+    /// Counts what the next step keeps on the heap.
+    pub fn weigh(&mut self, bytes: usize, sink: &mut impl Sink) {
+        self.process.order.weigh(bytes, &mut self.process.shared, sink);
     }
 
     /// The sink's id of a site; none for an inline one whose definition was lost.
@@ -145,15 +144,15 @@ impl Context<'_> {
     #[inline(always)]
     fn memory(&mut self, record: Record, [address, size]: [u64; 2], stack: Option<StackId>, sink: &mut impl Sink) {
         let Subject { id, detail } = Subject::unpack(record.argument);
-        let block = Block { pool: self.process.entries.pool(id, self.table, sink), address, stack };
+        let pool = self.process.entries.pool(id, self.table, sink);
         if self.advance(record.value) < self.process.memory_since {
             return;
         }
-        self.queue(match record.kind {
-            Kind::Allocate => What::Allocate { block, size },
-            Kind::Free => What::Free { block, is_valid: detail != 0 },
-            _ => What::Discard(block),
-        });
+        match record.kind {
+            Kind::Allocate => self.queue(What::Allocate { pool, address, size, stack }),
+            Kind::Free => self.queue(What::Free { pool, address, stack, is_valid: detail != 0 }),
+            _ => self.queue(What::Discard { pool, stack }),
+        }
     }
 
     #[inline(never)]
@@ -271,7 +270,8 @@ impl Context<'_> {
         let site = if span.is_some() { self.span_site(site, sink) } else { self.noted_site(site, sink) };
         if span.is_some() || self.thread.fiber.is_some() {
             let note = KeptNote::new(span, site, note);
-            return self.queue_holding(note.bytes(), What::Note(note.into()));
+            self.weigh(note.bytes(), sink);
+            return self.queue(What::Note(note.into()));
         }
         match site {
             Some(site) => sink.annotate_site(self.thread.track, site, note),

@@ -18,24 +18,24 @@ pub(super) struct Step {
     pub what: What,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Block {
-    pub pool: PoolId,
-    pub address: u64,
-    pub stack: Option<StackId>,
-}
-
 pub(super) enum What {
     Allocate {
-        block: Block,
+        pool: PoolId,
+        address: u64,
         size: u64,
+        stack: Option<StackId>,
     },
     /// A valid free of a block that is not live is of one from before the recording.
     Free {
-        block: Block,
+        pool: PoolId,
+        address: u64,
+        stack: Option<StackId>,
         is_valid: bool,
     },
-    Discard(Block),
+    Discard {
+        pool: PoolId,
+        stack: Option<StackId>,
+    },
     Lock {
         kind: Kind,
         site: SiteId,
@@ -80,11 +80,11 @@ pub(super) enum Matter {
 
 impl What {
     /// What it is about, and whether it opens that or else needs it open.
-    #[inline]
+    #[inline(always)]
     pub fn matter(&self) -> Option<(Matter, bool)> {
         match *self {
-            What::Allocate { block, .. } => Some((Matter::Block(block.pool, block.address), true)),
-            What::Free { block, .. } => Some((Matter::Block(block.pool, block.address), false)),
+            What::Allocate { pool, address, .. } => Some((Matter::Block(pool, address), true)),
+            What::Free { pool, address, .. } => Some((Matter::Block(pool, address), false)),
             What::Span { id, step, .. } => Some((Matter::Span(id), matches!(step, SpanStep::Begin | SpanStep::Spawn))),
             What::Note(ref note) => Some((Matter::Span(note.span?), false)),
             _ => None,
@@ -169,22 +169,25 @@ impl Shared {
         Key { space: self.space(), id }
     }
 
-    /// Whether a step that opens `matter`, or needs it open, finds it otherwise.
-    #[inline]
-    pub fn is_premature(&self, matter: Matter, opens: bool, sink: &impl Sink) -> bool {
-        match matter {
-            Matter::Block(pool, address) => sink.is_live(pool, address) == opens,
-            Matter::Span(id) => !opens && sink.span_lane(self.key(id)).is_none(),
+    /// Whether a step opens something, or needs it open, and finds it otherwise.
+    #[inline(always)]
+    pub fn is_premature(&self, step: &Step, sink: &impl Sink) -> bool {
+        match step.what.matter() {
+            Some((Matter::Block(pool, address), opens)) => sink.is_live(pool, address) == opens,
+            Some((Matter::Span(id), opens)) => !opens && sink.span_lane(self.key(id)).is_none(),
+            None => false,
         }
     }
 
+    /// The step is read where it lies: moving it, and then reading its fields, stalls the processor.
     #[inline(always)]
-    pub fn deliver(&mut self, Step { time, track, what }: Step, sink: &mut impl Sink) {
-        match what {
-            What::Allocate { block: Block { pool, address, stack }, size } => {
+    pub fn deliver(&mut self, step: &Step, sink: &mut impl Sink) {
+        let Step { time, track, .. } = *step;
+        match step.what {
+            What::Allocate { pool, address, size, stack } => {
                 sink.allocate(pool, address, size, MemoryCall { time, track, stack });
             }
-            What::Free { block: Block { pool, address, stack }, is_valid } => {
+            What::Free { pool, address, stack, is_valid } => {
                 if !is_valid || sink.is_live(pool, address) {
                     sink.free(pool, address, MemoryCall { time, track, stack });
                 }
@@ -192,15 +195,15 @@ impl Shared {
             What::Lock { kind, site, address, access } => {
                 self.locks.deliver(kind, (site, address), access, (track, time), sink);
             }
-            what => self.deliver_rare(what, track, time, sink),
+            ref what => self.deliver_rare(what, track, time, sink),
         }
     }
 
     #[inline(never)]
-    fn deliver_rare(&mut self, what: What, track: TrackId, time: Time, sink: &mut impl Sink) {
-        match what {
+    fn deliver_rare(&mut self, what: &What, track: TrackId, time: Time, sink: &mut impl Sink) {
+        match *what {
             What::Allocate { .. } | What::Free { .. } | What::Lock { .. } => {}
-            What::Discard(Block { pool, stack, .. }) => sink.discard(pool, MemoryCall { time, track, stack }),
+            What::Discard { pool, stack } => sink.discard(pool, MemoryCall { time, track, stack }),
             What::Span { id, step, site } => self.step_span(self.key(id), step, site, time, sink),
             What::Flow { id, step, zone } => sink.flow(self.key(id), step, zone, time),
             What::FiberFlow { id, step } => match sink.open_zone(track) {
@@ -210,7 +213,7 @@ impl Shared {
             What::Begin(site) => sink.begin(track, time, site),
             What::End(Some(site)) => sink.end_site(track, time, site),
             What::End(None) => sink.end(track, time),
-            What::Note(kept) => {
+            What::Note(ref kept) => {
                 let (note, _) = exchange_text(kept.note, &kept.text);
                 match (kept.span.map_or(Some(track), |id| sink.span_lane(self.key(id))), kept.site) {
                     (Some(lane), Some(site)) => sink.annotate_site(lane, site, note),
@@ -218,11 +221,11 @@ impl Shared {
                     (None, _) => sink.anomaly(AnomalyKind::NoteWithoutZone, "spans", 1, Some((track, time))),
                 }
             }
-            What::Gpu { queue, step } => self.gpus.deliver(self.pid, queue, step, (track, time), sink),
+            What::Gpu { queue, ref step } => self.gpus.deliver(self.pid, queue, step, (track, time), sink),
             What::NewFrame(set) => *self.frames.entry(set).or_default() += 1,
-            What::Image { image, frames_ago } => {
+            What::Image { ref image, frames_ago } => {
                 let number = self.frames.get(&image.set).map_or(0, |begun| begun.saturating_sub(frames_ago + 1));
-                sink.frame_image(FrameImage { number, ..*image });
+                sink.frame_image(FrameImage { number, ..FrameImage::clone(image) });
             }
         }
     }

@@ -127,6 +127,25 @@ fn a_thread_that_is_preempted_before_it_publishes_is_still_in_order() {
 }
 
 #[test]
+fn a_threads_steps_keep_their_order_when_its_clock_steps_back() {
+    let first = chunk(1, &[stamped(Kind::Allocate, 0, 100, &[16, 8]), zone(50, 60)]);
+    let second = (ChunkHead { position: 6, ..first.0 }, stamped(Kind::Free, 0, 70, &[16]));
+    let trace = decode([first, second]);
+    assert_eq!((trace.allocations[0].freed.map(|free| free.time), faults(&trace)), (Some(100), vec![]));
+}
+
+#[test]
+fn old_blocks_and_new_are_paired_and_discarded_alike() {
+    let addresses = || (1..=2_000).map(|index| index * 16);
+    let allocations = addresses().chain([16, 32_000]).map(|address| stamped(Kind::Allocate, 0, 1, &[address, 8]));
+    let frees = addresses().step_by(2).map(|address| stamped(Kind::Free, 0, 2, &[address]));
+    let records: Vec<_> = allocations.chain(frees).chain([stamped(Kind::Discard, 0, 3, &[0])]).collect();
+    let trace = decode([chunk(1, &records)]);
+    let ended_at = |time| trace.allocations.iter().filter(|it| it.freed.unwrap().time == time).count();
+    assert_eq!(([1, 2, 3].map(ended_at), faults(&trace)), ([2, 1_000, 1_000], vec![("double_allocation", 2)]));
+}
+
+#[test]
 fn every_kind_of_record_takes_any_words() {
     let values = [0, 1, 2, 5, 1 << 20 | 1, 1 << 32, i64::MAX as u64, 1 << 63, u64::MAX];
     let mut seed = 1u64;

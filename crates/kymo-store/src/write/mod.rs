@@ -65,6 +65,18 @@ impl Default for Tuning {
     }
 }
 
+/// By key, and then by time. Each key's rows mostly come in order, so two sorts are much quicker than one by both.
+fn sort_rows<R: Row>(rows: &mut [R]) {
+    if rows.is_sorted_by_key(|row| (row.key(), row.span().start)) {
+        return;
+    }
+    // One closure, so that the sort is compiled once for each kind of row.
+    let sort =
+        |rows: &mut [R], by_key| rows.sort_by_key(|row| if by_key { row.key().into() } else { row.span().start });
+    sort(rows, true);
+    rows.chunk_by_mut(|a, b| a.key() == b.key()).for_each(|rows| sort(rows, false));
+}
+
 /// Writes a trace. Only [`flush`](Writer::flush) and [`finish`](Writer::finish) report errors; after one, nothing more
 /// reaches the file, which stays readable as a cut one.
 pub struct Writer {
@@ -188,7 +200,7 @@ impl Writer {
     fn seal_rows<R: Row>(&mut self) {
         let mut rows = std::mem::take(R::buffer(&mut self.rows)).rows;
         if !rows.is_empty() {
-            rows.sort_by_key(|row| (row.key(), row.span().start));
+            sort_rows(&mut rows);
             self.take_page(Shelf::Shared, &mut rows);
         }
         R::buffer(&mut self.rows).rows = rows;
