@@ -180,6 +180,7 @@ impl Ingest {
     }
 
     /// Leaves the track active and with room for a zone, and all buffers within their bounds.
+    #[inline]
     fn make_room(&mut self, track: TrackId) -> &mut Nesting {
         let &Tuning { page_rows, page_text_bytes, .. } = self.writer.tuning();
         if self.buffered_zones >= BUFFERED_PAGES * page_rows || self.buffered_note_bytes >= 16 * page_text_bytes {
@@ -266,6 +267,7 @@ impl Ingest {
         self.buffered_note_bytes += nesting.buffered_note_bytes() - note_bytes;
     }
 
+    #[inline]
     pub(crate) fn annotate_zone(&mut self, track: TrackId, site: Option<SiteId>, encode: impl FnOnce(&mut Vec<u8>)) {
         let nesting = &mut self.tracks[track.0 as usize];
         let fault = match nesting.find(site).filter(|_| nesting.dropped_depth == 0) {

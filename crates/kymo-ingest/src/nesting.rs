@@ -190,17 +190,20 @@ impl Nesting {
     }
 
     /// The place in the stack of the innermost zone, or of the innermost that is of `site` or may be.
+    #[inline]
     pub fn find(&self, site: Option<SiteId>) -> Option<usize> {
         (0..self.stack.len())
             .rfind(|&level| site.is_none_or(|site| self.stack[level].site == site || self.is_partial(level)))
     }
 
+    #[inline]
     fn notes_of(&self, level: usize) -> std::ops::Range<usize> {
         let end = self.stack.get(level + 1).map_or(self.notes.len(), |inner| inner.notes_at as usize);
         self.stack[level].notes_at as usize..end
     }
 
     /// Adds the notes that `encode` appends, and returns whether they fitted.
+    #[inline]
     pub fn annotate(&mut self, level: usize, encode: impl FnOnce(&mut Vec<u8>)) -> bool {
         let (own, old_len) = (self.notes_of(level), self.notes.len());
         encode(&mut self.notes);
@@ -209,12 +212,15 @@ impl Nesting {
             self.notes.truncate(old_len);
             return false;
         }
-        self.notes[own.end..].rotate_right(added);
-        self.stack[level + 1..].iter_mut().for_each(|inner| inner.notes_at += added as u32);
+        if level + 1 < self.stack.len() {
+            self.notes[own.end..].rotate_right(added);
+            self.stack[level + 1..].iter_mut().for_each(|inner| inner.notes_at += added as u32);
+        }
         true
     }
 
     /// Ends any open zone. The time must be in order.
+    #[inline]
     pub fn end(&mut self, level: usize, time: Time, site: Option<SiteId>) {
         if level + 1 == self.stack.len() && level >= self.carried.len() {
             let notes = self.notes_of(level);

@@ -128,10 +128,12 @@ impl Sink for Ingest {
         }
     }
 
+    #[inline]
     fn annotate(&mut self, track: TrackId, note: Note<'_>) {
         self.annotate_zone(track, None, |out| encode_note(out, note));
     }
 
+    #[inline]
     fn annotate_site(&mut self, track: TrackId, site: SiteId, note: Note<'_>) {
         self.annotate_zone(track, Some(site), |out| encode_note(out, note));
     }

@@ -18,7 +18,6 @@ pub(crate) struct Session {
     pub(crate) uploaded_bytes: Option<u64>,
     baseline: Mutex<Option<Arc<Session>>>,
     overview: LastAnswer<String, Overview>,
-    #[allow(dead_code)]
     pub(crate) settings: Arc<Settings>,
     pub(crate) unsaved_notes: api::notes::Unsaved,
     pub(crate) zones: api::zones::Kept,

@@ -17,7 +17,9 @@ const STRING: u8 = 9;
 const SUBMITTED: u8 = 10;
 
 /// Appends a note to those of one zone.
+#[inline]
 pub fn encode_note(out: &mut Vec<u8>, note: Note<'_>) {
+    #[inline(always)]
     fn tagged(out: &mut Vec<u8>, tag: u8, key: Option<NameId>) -> &mut Vec<u8> {
         out.push(tag);
         key.inspect(|key| out.put_uint(key.0.into()));

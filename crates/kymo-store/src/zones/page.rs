@@ -140,6 +140,17 @@ pub struct ZonePage {
     pub(super) note_bytes: Vec<u8>,
 }
 
+/// Zones get their notes as they end, so parents come late. Where many have some, putting each in its place beats sorting.
+fn sort_notes(notes: &mut [(usize, Range<usize>)], places: Range<usize>) {
+    if notes.len() < 64.max(places.len() / 8) {
+        return notes.sort_unstable_by_key(|(index, _)| *index);
+    }
+    let mut by_place = vec![0..0; places.len()];
+    notes.iter().for_each(|(index, bytes)| by_place[index - places.start] = bytes.clone());
+    let sorted = places.zip(by_place).filter(|(_, bytes)| !bytes.is_empty());
+    notes.iter_mut().zip(sorted).for_each(|(note, sorted)| *note = sorted);
+}
+
 impl ZonePage {
     /// Every zone, run after run.
     #[inline]
@@ -165,6 +176,7 @@ impl ZonePage {
     }
 
     /// Gives [encoded](super::encode_note) notes to a zone of the run that is not yet closed.
+    #[inline]
     pub fn set_notes(&mut self, index: usize, notes: &[u8]) {
         if !notes.is_empty() {
             self.notes.push((index, self.note_bytes.len()..self.note_bytes.len() + notes.len()));
@@ -177,7 +189,7 @@ impl ZonePage {
         let start = self.open_run_start();
         if self.zones.len() > start {
             let unsorted = self.notes.partition_point(|(index, _)| *index < start);
-            self.notes[unsorted..].sort_by_key(|(index, _)| *index);
+            sort_notes(&mut self.notes[unsorted..], start..self.zones.len());
             self.runs.push((head, self.zones.len()));
         }
     }
