@@ -7,12 +7,13 @@ mod batches;
 mod judge;
 mod matching;
 mod model;
+mod reading;
 mod run;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kymo_model::FrameSet;
+use kymo_model::{FrameSet, Span};
 use kymo_store::Trace;
 use kymo_store::summary::{GroupStats, Stats};
 use rayon::prelude::*;
@@ -20,6 +21,7 @@ use rustc_hash::FxHashSet;
 
 use self::matching::Member;
 pub use self::model::Interval;
+use self::reading::{Progress, Reading};
 use self::run::{Census, Subject};
 
 /// About as many as are decoded in a quarter of a second.
@@ -147,10 +149,31 @@ pub enum DiffError {
     NoRuns,
     #[error("{} has no finished zones, frames or allocations to compare; `kymo info` shows what it has", .0.display())]
     Nothing(PathBuf),
+    #[error("{} has no finished zones, frames or allocations in that range", .0.display())]
+    NothingInRange(PathBuf),
     #[error("{} and {} are not runs of one program: most of their zones differ. Give each program a folder of its own", .0.display(), .1.display())]
     Mixed(PathBuf, PathBuf),
     #[error("{} and {} have no zone, frame set or pool in common, so there is nothing to compare", .0.display(), .1.display())]
     Unrelated(PathBuf, PathBuf),
+    #[error("the comparison was stopped")]
+    Stopped,
+}
+
+/// How much of the runs to read.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// Zones and frames count, whole, if they start in their side's span: the base's, and then the new one's.
+    pub spans: [Span; 2],
+    /// A run with more zones is judged from its summaries and a sample of about this many.
+    pub most_zones: u64,
+    /// Is often told the share that is done, from any thread, and says whether to go on.
+    pub goes_on: &'a (dyn Fn(f64) -> bool + Sync),
+}
+
+impl Default for Scope<'_> {
+    fn default() -> Self {
+        Scope { spans: [Span::ALL; 2], most_zones: MOST_DECODED_ZONES, goes_on: &|_| true }
+    }
 }
 
 /// The comparison of two builds.
@@ -221,21 +244,26 @@ fn is_in_turns(traces: &[&Trace], base_runs: usize) -> bool {
 
 /// Compares runs of a base build with runs of a new one.
 pub fn diff(base: &[Arc<Trace>], new: &[Arc<Trace>]) -> Result<Diff, DiffError> {
-    diff_decoding(base, new, MOST_DECODED_ZONES)
+    diff_within(base, new, Scope::default())
 }
 
-/// The same, but a run with more than `most_zones` is judged from its summaries and a sample of about that many.
-pub fn diff_decoding(base: &[Arc<Trace>], new: &[Arc<Trace>], most_zones: u64) -> Result<Diff, DiffError> {
+/// The same for a part of each run, unless it is stopped.
+pub fn diff_within(base: &[Arc<Trace>], new: &[Arc<Trace>], scope: Scope<'_>) -> Result<Diff, DiffError> {
     if base.is_empty() || new.is_empty() {
         return Err(DiffError::NoRuns);
     }
     let traces: Vec<&Trace> = base.iter().chain(new).map(Arc::as_ref).collect();
     let path = |run: usize| traces[run].path().to_owned();
-    let censuses: Vec<Census> = traces.par_iter().map(|trace| Census::of(trace)).collect();
+    let progress = Progress::new(traces.len(), scope.goes_on);
+    let span = |run: usize| scope.spans[usize::from(run >= base.len())];
+    let readings: Vec<_> = (0..traces.len()).map(|run| Reading::new(traces[run], span(run), &progress, run)).collect();
+    let censuses: Vec<Census> = readings.par_iter().map(Census::of).collect();
+    progress.check()?;
     for (run, census) in censuses.iter().enumerate() {
         let first = if run < base.len() { 0 } else { base.len() };
         if census.subjects.iter().all(|subject| subject.count == 0) {
-            return Err(DiffError::Nothing(path(run)));
+            let error = if span(run) == Span::ALL { DiffError::Nothing } else { DiffError::NothingInRange };
+            return Err(error(path(run)));
         } else if run != first && !are_alike(census, &censuses[first]) {
             return Err(DiffError::Mixed(path(first), path(run)));
         }
@@ -246,10 +274,11 @@ pub fn diff_decoding(base: &[Arc<Trace>], new: &[Arc<Trace>], most_zones: u64) -
     }
 
     let frame_set = common_frame_set(&censuses);
-    let measure = |(run, trace): (usize, &&Trace)| {
-        censuses[run].measure(trace, matching::rows_of(&matches, run), frame_set.as_deref(), most_zones)
+    let measure = |(run, reading): (usize, &Reading<'_>)| {
+        censuses[run].measure(reading, matching::rows_of(&matches, run), frame_set.as_deref(), scope.most_zones)
     };
-    let mut figures: Vec<_> = traces.par_iter().enumerate().map(measure).collect();
+    let mut figures: Vec<_> = readings.par_iter().enumerate().map(measure).collect();
+    progress.check()?;
     (0..matches.len() as u32).for_each(|row| run::prefer_sampled(&mut figures, row));
     let has_losses = traces.iter().any(|trace| run::has_losses(trace));
     let evidence = judge::Evidence {

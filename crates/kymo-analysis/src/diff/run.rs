@@ -1,14 +1,15 @@
 //! Boils one trace down to a few figures for each site, frame set and pool.
 
-use kymo_model::{AnomalyKind, Frame, PlotPoint, PlotUnit, SiteId, Span, ZoneStatus};
+use kymo_model::{AnomalyKind, Frame, PlotUnit, SiteId, Span};
 use kymo_store::summary::{GroupStats, Stats, Tally};
 use kymo_store::zones::{Zone, ZonePage};
-use kymo_store::{Entry, Selection, Table, Trace};
+use kymo_store::{Entry, Table, Trace};
 use rustc_hash::FxHashMap;
 
 use super::Kind;
 use super::batches::{Batches, Course};
-use crate::timeline::{self, Detail, Viewport};
+use super::reading::{Pass, Reading};
+use crate::resources::trend::trend;
 
 /// A large trace is read as about this many summaries, or up to four times as many.
 const SUMMARIES: u64 = 64;
@@ -118,10 +119,6 @@ fn typical_self_ns(stats: &GroupStats<'_>) -> f64 {
     faster_half(stats) * stats.sums.self_ns as f64 / stats.sums.total_ns.max(1) as f64
 }
 
-fn complete_zones(page: &ZonePage) -> impl Iterator<Item = &Zone> {
-    page.zones().iter().filter(|zone| !zone.is_continued() && zone.status() == ZoneStatus::Complete)
-}
-
 /// Whether zones or frames are missing, so that their counts say nothing of the program.
 pub(super) fn has_losses(trace: &Trace) -> bool {
     use AnomalyKind::*;
@@ -130,8 +127,8 @@ pub(super) fn has_losses(trace: &Trace) -> bool {
 }
 
 impl Census {
-    pub fn of(trace: &Trace) -> Census {
-        let (catalog, mut subjects, mut places) = (trace.catalog(), Vec::new(), FxHashMap::default());
+    pub fn of(reading: &Reading<'_>) -> Census {
+        let (catalog, mut subjects, mut places) = (reading.trace.catalog(), Vec::new(), FxHashMap::default());
         // Those that are described alike, as a template's instances or two processes' frames are, make one subject.
         let mut place = |subject: Subject| {
             *places.entry((subject.kind, subject.name.clone(), subject.file.clone(), subject.line)).or_insert_with(
@@ -148,24 +145,21 @@ impl Census {
         let sites = sites.collect();
         let sets = catalog.frame_sets.iter().map(|(_, set)| place(Subject::named(Kind::Frames, &set.name))).collect();
         let plots = catalog.plots.iter().filter(|(_, plot)| plot.style.unit == PlotUnit::Bytes);
-        let pools: FxHashMap<u32, u32> = plots
+        let pools: Vec<_> = plots
             .filter_map(|(id, plot)| {
-                Some((id.0, place(Subject::named(Kind::Memory, plot.name.strip_prefix(POOL_PLOT)?))))
+                Some((id, place(Subject::named(Kind::Memory, plot.name.strip_prefix(POOL_PLOT)?))))
             })
             .collect();
 
-        let everything = Viewport { span: Span::ALL, columns: 1, detail: Detail::Full };
-        let lanes = timeline::rows::<PlotPoint>(trace, &everything, &pools.keys().copied().collect::<Vec<_>>()).lanes;
-        for (lane, &pool) in lanes.iter().filter(|lane| lane.row == 0).filter_map(|it| Some((it, pools.get(&it.key)?)))
-        {
+        for (plot, pool) in pools.into_iter().filter(|_| !reading.span.is_empty()) {
             let pool = &mut subjects[pool as usize];
-            pool.peak = lane.cells.iter().map(|cell| cell.value(0)).fold(pool.peak, f64::max);
+            pool.peak = pool.peak.max(trend(reading.trace, plot, reading.span).peak().unwrap_or(0.0));
             pool.count = u64::from(pool.peak > 0.0);
         }
 
         let (mut census, mut tally) =
             (Census { subjects, subject_of: [sites, sets], durations: Stats::default() }, Tally::default());
-        census.visit(trace, Entry::has_stats, |piece| match piece {
+        census.visit(reading, Pass::Census, Entry::has_stats, |piece| match piece {
             Piece::Summary(stats, _) => tally.add_stats(regrouped(stats, |site| census.of_site(site))),
             Piece::One(subject, zone) => tally.add(subject, zone),
         });
@@ -187,25 +181,32 @@ impl Census {
     }
 
     /// Visits every complete zone, in the summary of a node that `serves` or else alone, and then every frame.
-    fn visit(&self, trace: &Trace, serves: impl FnMut(&Entry) -> bool, mut visit: impl FnMut(Piece<'_>)) {
-        let all = Selection::all();
-        let mut sources: Vec<Entry> = trace.walk(trace.roots(Table::ZONES), &all, serves).collect();
+    fn visit(
+        &self,
+        reading: &Reading<'_>,
+        pass: Pass,
+        serves: impl Fn(&Entry) -> bool,
+        mut visit: impl FnMut(Piece<'_>),
+    ) {
+        let Reading { trace, selection, .. } = reading;
+        let serves = |node: &Entry| selection.covers(node) && serves(node);
+        let mut sources: Vec<Entry> = trace.walk(trace.roots(Table::ZONES), selection, serves).collect();
         sources.sort_by_key(|source| source.span().start);
         let mut page = ZonePage::default();
-        for source in sources {
+        for source in sources.into_iter().take_while(|source| reading.reaches(pass, source)) {
             if let Some(stats) = trace.read_stats(&source) {
                 visit(Piece::Summary(&stats, source.span()));
                 continue;
             }
-            for entry in trace.walk(vec![source], &all, |_| false) {
+            for entry in trace.walk(vec![source], selection, |_| false) {
                 trace.read_page(&entry, &mut page);
-                for zone in complete_zones(&page) {
+                for zone in reading.zones(&page) {
                     self.of_site(zone.site.0).into_iter().for_each(|subject| visit(Piece::One(subject, zone)));
                 }
             }
         }
-        trace.visit_pages(trace.roots(Table::FRAMES), &all, |frames: &Vec<Frame>| {
-            for frame in frames {
+        trace.visit_pages(trace.roots(Table::FRAMES), selection, |frames: &Vec<Frame>| {
+            for frame in frames.iter().filter(|frame| selection.span.contains(frame.start)) {
                 let mut zone = Zone::new(frame.start, SiteId(0), 0, false);
                 (zone.end, zone.self_ns) = (frame.end, Span::new(frame.start, frame.end).duration());
                 self.subject_of[1].get(frame.set.0 as usize).into_iter().for_each(|&set| visit(Piece::One(set, &zone)));
@@ -214,12 +215,20 @@ impl Census {
     }
 
     /// Each row's typical self time in every `stride`th page.
-    fn sample(&self, trace: &Trace, row_of: &[Option<u32>], all: &[Batches], stride: u64) -> FxHashMap<u32, Figure> {
+    fn sample(
+        &self,
+        reading: &Reading<'_>,
+        row_of: &[Option<u32>],
+        all: &[Batches],
+        stride: u64,
+    ) -> FxHashMap<u32, Figure> {
         let mut batches: Vec<Batches> = all.iter().map(|all| Batches::expecting(all.expected / stride)).collect();
         let (mut page, mut tally) = (ZonePage::default(), Tally::default());
-        for entry in trace.walk(trace.roots(Table::ZONES), &Selection::all(), |_| false).step_by(stride as usize) {
+        let trace = reading.trace;
+        let pages = trace.walk(trace.roots(Table::ZONES), &reading.selection, |_| false).step_by(stride as usize);
+        for entry in pages.take_while(|entry| reading.reaches(Pass::Sample, entry)) {
             trace.read_page(&entry, &mut page);
-            for mut zone in complete_zones(&page).copied() {
+            for mut zone in reading.zones(&page).copied() {
                 let Some(row) = self.of_site(zone.site.0).and_then(|subject| row_of[subject as usize]) else {
                     continue;
                 };
@@ -239,7 +248,7 @@ impl Census {
     /// The figures of each row that this run has a subject of. Beyond `most_zones`, summaries and a sample serve.
     pub fn measure(
         &self,
-        trace: &Trace,
+        reading: &Reading<'_>,
         rows: impl Iterator<Item = (u32, u32)>,
         frame_set: Option<&str>,
         most_zones: u64,
@@ -262,12 +271,12 @@ impl Census {
             }
         }
 
-        let zones = self.zone_count();
+        let (trace, whole, zones) = (reading.trace, reading.span, self.zone_count());
         let (most_rows, is_decoded) = (zones / SUMMARIES, zones <= most_zones);
         let is_finest = |node: &Entry| node.rows() <= most_rows || !trace.children(node).iter().any(Entry::has_stats);
-        let whole = trace.span();
         self.visit(
-            trace,
+            reading,
+            Pass::Batches,
             |node| !is_decoded && node.has_stats() && is_finest(node),
             |piece| match piece {
                 Piece::Summary(stats, span) => {
@@ -290,7 +299,7 @@ impl Census {
             },
         );
 
-        let sampled = self.sample(trace, &row_of, &batches, zones.div_ceil(most_zones.max(1)).max(1));
+        let sampled = self.sample(reading, &row_of, &batches, zones.div_ceil(most_zones.max(1)).max(1));
         let frames = frame_row.map(|row| &batches[row as usize]);
         for part in regrouped(&self.durations, |subject| row_of[subject as usize]).iter() {
             let (batches, sums) = (&batches[part.group as usize], part.sums);

@@ -179,34 +179,45 @@ fn headline(population: &Population, instance: &Instance) -> Sentence {
 
 /// Explains the instances that a question asks for.
 pub fn explain(trace: &Trace, question: &Question) -> Result<Answer, Refusal> {
+    explain_while(trace, question, |_, _| true)
+}
+
+/// The same, but after each instance that it reads, `goes_on` is given the share that is explained and the answer so
+/// far. If it says to stop, that is the answer.
+pub fn explain_while(
+    trace: &Trace,
+    question: &Question,
+    mut goes_on: impl FnMut(f64, &Answer) -> bool,
+) -> Result<Answer, Refusal> {
     let population = Population::find(trace, question)?;
     if population.count < LEAST_INSTANCES {
         return Err(Refusal::TooFew(population.count));
     }
+    let Population { count: instances, typical_ns, hitches, .. } = population;
+    let mut answer = Answer { instances, typical_ns, hitches, explanations: Vec::new() };
     let (mut paths, mut typical, mut zones) = (Paths::default(), Vec::new(), 0);
     for instance in &population.typical {
         zones += typical.push_mut(Profile::of(trace, &mut paths, instance)).calls.iter().sum::<u64>();
-        if zones > TYPICAL_ZONES && typical.len() >= 3 {
+        if !goes_on(0.0, &answer) {
+            return Ok(answer);
+        } else if zones > TYPICAL_ZONES && typical.len() >= 3 {
             break;
         }
     }
-    let explain_one = |instance: &Instance| {
+    for instance in &population.slowest {
         let slow = Profile::of(trace, &mut paths, instance);
         let comparison = causes::Comparison { trace, paths: &paths, instance, slow: &slow, typical: &typical };
-        Explanation {
+        answer.explanations.push(Explanation {
             number: instance.number,
             span: instance.span,
             track: instance.track,
             headline: headline(&population, instance),
-            causes: comparison.causes(population.typical_ns),
+            causes: comparison.causes(typical_ns),
             notes: waits::notes(trace, instance),
+        });
+        if !goes_on(answer.explanations.len() as f64 / population.slowest.len() as f64, &answer) {
+            break;
         }
-    };
-    let explanations = population.slowest.iter().map(explain_one).collect();
-    Ok(Answer {
-        instances: population.count,
-        typical_ns: population.typical_ns,
-        hitches: population.hitches,
-        explanations,
-    })
+    }
+    Ok(answer)
 }

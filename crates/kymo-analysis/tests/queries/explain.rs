@@ -1,6 +1,6 @@
 //! A constructed game in which frame 20 has one planted cause.
 
-use kymo_analysis::explain::{Answer, Explanation, Kind, Question, Refusal, Subject, Word, explain};
+use kymo_analysis::explain::{Answer, Explanation, Kind, Question, Refusal, Subject, Word, explain, explain_while};
 use kymo_ingest::Ingest;
 use kymo_model::event::Pause;
 use kymo_model::system::{Access, Lock, ThreadState};
@@ -236,4 +236,25 @@ fn what_cannot_be_explained_is_refused() {
         ask(&loaded, FRAMES).map(|answer| (answer.hitches, answer.explanations[0].causes.len())),
         Ok((Some(0), 0))
     );
+}
+
+#[test]
+fn explanations_come_one_by_one_until_told_to_stop() {
+    let loaded = record(|sink| {
+        let (main, job, mut now) = (sink.thread(1, 1), site(sink, "job"), 0);
+        for ms in [1; 20].into_iter().chain([5, 9, 7, 3]) {
+            sink.begin(main, now, job);
+            now += ms * MS;
+            sink.end(main, now);
+        }
+    });
+    let question = Question { subject: Subject::Zones("job".into()), span: Span::ALL, track: None, limit: 10 };
+    let (whole, mut parts) = (explain(&loaded.trace, &question).unwrap(), Vec::new());
+    let stopped = explain_while(&loaded.trace, &question, |share, so_far| {
+        parts.push((share, so_far.explanations.len()));
+        share < 0.5
+    });
+    parts.dedup();
+    assert_eq!(parts, [(0.0, 0), (0.25, 1), (0.5, 2)]);
+    assert_eq!(stopped.unwrap().explanations, whole.explanations[..2]);
 }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use kymo_analysis::diff::{Diff, Kind, Row, Verdict};
+use kymo_analysis::diff::{Diff, Kind, Row, Scope, Verdict, diff_within};
 use kymo_store::Trace;
 
 use crate::report::{Format, FormatOption, tell};
@@ -26,6 +26,8 @@ pub struct Args {
     /// Exit with status 1 if anything is worse beyond the noise, and by more than this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
+    #[command(flatten)]
+    range: units::Range,
     #[command(flatten)]
     format: FormatOption,
 }
@@ -111,8 +113,9 @@ fn print(diff: &Diff, format: Format) -> anyhow::Result<()> {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let scope = Scope { spans: [args.range.span()?; 2], ..Scope::default() };
     let (base, new) = (runs(&args.base)?, runs(&args.new)?);
-    let diff = kymo_analysis::diff::diff(&base, &new);
+    let diff = diff_within(&base, &new, scope);
     base.iter().chain(&new).for_each(|trace| input::warn_of_losses(trace));
     let diff = diff?;
     // A closed pipe must not turn a failed check into a passed one.

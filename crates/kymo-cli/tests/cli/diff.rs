@@ -47,6 +47,9 @@ fn a_doubling_fails_the_check_with_one_run_a_side() {
     assert_eq!(diff(&new.path, &base.path, &["--fail-above", "0"]).status, 0);
     assert_eq!(diff(&base.path, &new.path, &["--fail-above", "nan"]).status, 2);
 
+    let beyond = diff(&base.path, &new.path, &["--from", "1h"]);
+    assert!(beyond.status == 2 && beyond.err.contains("in that range"), "{}", beyond.err);
+
     let rows = diff(&base.path, &new.path, &["--format", "json"]).json();
     assert_eq!([&rows[0]["name"], &rows[0]["verdict"], &rows[0]["unit"]], [HOSTILE, "slower", "ns_per_frame"]);
     assert!((rows[0]["change_percent"].as_f64().unwrap() - 100.0).abs() < 2.0);

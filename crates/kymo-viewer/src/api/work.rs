@@ -52,6 +52,11 @@ impl Work {
         if self.lines.is_closed() { Err("The request was cancelled.".into()) } else { Ok(()) }
     }
 
+    /// Has the next report send a part, for work that is known to be long.
+    pub(crate) fn hurry(&self) {
+        *lock(&self.next_part) = Instant::now();
+    }
+
     /// Says that `share` of the work is done, from 0 to 1. A few times a second, `so_far` is called and the page is
     /// sent what it gives. Fails like [`Work::check`].
     pub(crate) fn report<Reply: Serialize>(
@@ -138,6 +143,16 @@ mod tests {
             work.report(0.5, || Some(7)).inspect_err(|_| STOPPED.store(true, Ordering::Relaxed))?;
             thread::sleep(Duration::from_millis(5));
         }
+    }
+
+    #[test]
+    fn hurried_work_sends_its_first_report() {
+        let (lines, mut page) = mpsc::channel(1);
+        let work = Work { lines, next_part: Mutex::new(Instant::now() + Duration::from_secs(3600)) };
+        assert!(work.report(0.25, || Some(1)).is_ok() && page.is_empty());
+        work.hurry();
+        assert!(work.report(0.5, || Some(2)).is_ok());
+        assert_eq!(page.try_recv().unwrap(), b"{\"part\":{\"share\":0.5,\"reply\":2}}\n");
     }
 
     #[tokio::test(flavor = "multi_thread", worker_threads = 1)]

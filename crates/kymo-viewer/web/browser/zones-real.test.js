@@ -23,6 +23,7 @@ test("the demo's worst hitch is explained as the command explains it, and two ru
   await viewer.page.locator(".cause").first().click();
   await expect.poll(() => viewer.page.url()).toContain("select=");
 
+  await viewer.page.keyboard.press("Escape");
   await tab(viewer, "Compare");
   await viewer.page.getByLabel("Filter names").fill("broad phase");
   await names(viewer, "Changes").toEqual(["broad phase"]);

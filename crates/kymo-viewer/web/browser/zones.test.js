@@ -159,6 +159,22 @@ test("two builds are compared per frame, though one ran for longer and its lines
   await viewer.expectTip(await boxOf(viewer, "physics"), "Baseline 3.16 ms per frame This trace 6.32 ms per frame");
 });
 
+test("a selection is compared with the whole baseline", async () => {
+  const served = ["view", tracePath("game"), "--compare", tracePath("game")];
+  const viewer = await openServed(served, "panel=compare&select=0,4999999999");
+  await expect.poll(() => viewer.read(".scope")).toContain("Selection of 5.00 s against the whole baseline, per frame");
+  await column(viewer, "Changes", 0, 1).toContainEqual(expect.stringMatching(/^load level +vanished/));
+  await column(viewer, "Changes", 7).toContain("3,000 → 500");
+  await viewer.page.locator(".histogram").waitFor();
+  await button(viewer, "Flame graph").click();
+  await viewer.expectTip(await boxOf(viewer, "physics"), "Baseline 3.00 ms per frame This trace 3.00 ms per frame");
+
+  await button(viewer, "Changes").click();
+  await viewer.page.keyboard.press("Escape");
+  await expect.poll(() => viewer.read(".scope")).toContain("Whole traces, per frame");
+  await column(viewer, "Changes", 1).not.toContain("vanished");
+});
+
 test("names stay text in every panel", async () => {
   const viewer = await openServed(["view", tracePath("hostile"), "--compare", tracePath("hostile")], "find.group=text");
   const { x, y } = await viewer.find("<img src=x onerror=alert(1)>");

@@ -1,8 +1,8 @@
-//! The trace against its baseline. Both count whole.
+//! The trace, or a range of it, against the whole of its baseline.
 
 use std::sync::{Arc, Weak};
 
-use kymo_analysis::diff::{self, Diff, DiffError, Interval, Kind, Level, Row, Verdict};
+use kymo_analysis::diff::{self, Diff, DiffError, Interval, Kind, Level, Row, Scope, Verdict};
 use kymo_analysis::zones::{self, FlameView, Side, Source, Tree};
 use kymo_model::Span;
 use kymo_store::Trace;
@@ -10,19 +10,21 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::find::{BucketInfo, bucket_infos};
+use super::span_or_all;
 use super::trees::{FlameGraph, TreeSource, flame_graph, stretches};
+use crate::api::time::TimeSpan;
 use crate::api::work::{Stop, Work};
 use crate::session::{Session, revision};
 
 const MOST_ROWS: usize = 2000;
 
-/// Tells one pair of traces, each as it was at some moment, from another.
+/// Tells one pair of traces, each as it was at some moment, and one range, from another.
 #[derive(Clone)]
-pub(super) struct Pair(Weak<Session>, [String; 2]);
+pub(super) struct Pair(Weak<Session>, [String; 2], Span);
 
 impl PartialEq for Pair {
     fn eq(&self, other: &Pair) -> bool {
-        self.0.ptr_eq(&other.0) && self.1 == other.1
+        self.0.ptr_eq(&other.0) && self.1 == other.1 && self.2 == other.2
     }
 }
 
@@ -30,21 +32,23 @@ struct Compared {
     pair: Pair,
     new: Arc<Trace>,
     base: Arc<Trace>,
-    outcome: Arc<Result<Diff, DiffError>>,
+    diff: Arc<Diff>,
 }
 
 impl Compared {
-    fn of(session: &Session) -> Result<Compared, Stop> {
+    fn of(session: &Session, span: Option<TimeSpan>, work: &Work) -> Result<Compared, Stop> {
         let baseline = session.baseline().ok_or("There is no trace to compare with.")?;
-        let (new, base) = (session.trace(), baseline.trace());
-        let pair = Pair(Arc::downgrade(&baseline), [revision(&new), revision(&base)]);
-        let compute = || diff::diff(std::slice::from_ref(&base), std::slice::from_ref(&new));
-        let outcome = session.zones.diff.get(pair.clone(), compute);
-        Ok(Compared { pair, new, base, outcome })
-    }
-
-    fn diff(&self) -> Result<&Diff, Stop> {
-        Result::as_ref(&self.outcome).map_err(|error| format!("{error}.").into())
+        let (new, base, span) = (session.trace(), baseline.trace(), span_or_all(span));
+        let pair = Pair(Arc::downgrade(&baseline), [revision(&new), revision(&base)], span);
+        // Half a comparison would mislead.
+        let goes_on = |share: f64| work.report(share, || None::<()>).is_ok();
+        let scope = Scope { spans: [Span::ALL, span], goes_on: &goes_on, ..Scope::default() };
+        let compute = || diff::diff_within(std::slice::from_ref(&base), std::slice::from_ref(&new), scope);
+        let diff = session.zones.diff.try_get(pair.clone(), compute).map_err(|error| match error {
+            DiffError::NothingInRange(_) => "No zone or frame starts in the selection. Select more, or nothing.".into(),
+            error => format!("{error}."),
+        })?;
+        Ok(Compared { pair, new, base, diff })
     }
 }
 
@@ -103,6 +107,13 @@ pub(super) struct ComparedFlameRequest {
     source: TreeSource,
     bottom_up: bool,
     focus: Vec<u64>,
+    span: Option<TimeSpan>,
+}
+
+#[derive(Deserialize, TS)]
+pub(super) struct OverlayRequest {
+    subject: Subject,
+    span: Option<TimeSpan>,
 }
 
 fn change_info(row: &Row) -> ChangeInfo {
@@ -128,9 +139,8 @@ fn change_info(row: &Row) -> ChangeInfo {
     }
 }
 
-pub(super) fn rows(session: &Session, (): (), _: &Work) -> Result<Comparison, Stop> {
-    let compared = Compared::of(session)?;
-    let diff = compared.diff()?;
+pub(super) fn rows(session: &Session, span: Option<TimeSpan>, work: &Work) -> Result<Comparison, Stop> {
+    let diff = Compared::of(session, span, work)?.diff;
     Ok(Comparison {
         rows: diff.rows.iter().take(MOST_ROWS).map(change_info).collect(),
         subjects: diff.rows.len(),
@@ -141,22 +151,26 @@ pub(super) fn rows(session: &Session, (): (), _: &Work) -> Result<Comparison, St
 }
 
 /// The baseline's durations, and then the trace's.
-pub(super) fn histograms(session: &Session, subject: Subject, _: &Work) -> Result<[Vec<BucketInfo>; 2], Stop> {
-    let compared = Compared::of(session)?;
-    let diff = compared.diff()?;
-    let row = diff.rows.iter().find(|&row| Subject::from(row) == subject);
+pub(super) fn histograms(
+    session: &Session,
+    request: OverlayRequest,
+    work: &Work,
+) -> Result<[Vec<BucketInfo>; 2], Stop> {
+    let diff = Compared::of(session, request.span, work)?.diff;
+    let row = diff.rows.iter().find(|&row| Subject::from(row) == request.subject);
     Ok(row.map(|row| diff.histograms(row)).unwrap_or_default().map(|counts| bucket_infos(zones::buckets(counts))))
 }
 
-/// Its amounts are per frame if the comparison's are.
+/// Its amounts are per frame if the comparison's are. Otherwise the baseline's are scaled to the length of any range.
 pub(super) fn flame(session: &Session, request: ComparedFlameRequest, work: &Work) -> Result<FlameGraph, Stop> {
-    let (compared, source) = (Compared::of(session)?, Source::from(request.source));
-    let diff = compared.diff()?;
+    let (compared, source) = (Compared::of(session, request.span, work)?, Source::from(request.source));
+    let (diff, span) = (&compared.diff, span_or_all(request.span));
     let tree = session.zones.compared_tree.try_get((compared.pair.clone(), request.source), || {
         let mut tree = Tree::for_comparison();
-        for (done, trace, side) in [(0.0, &compared.new, Side::New), (0.5, &compared.base, Side::Base)] {
-            let (tracks, spans) = (source.tracks(trace.catalog(), None), stretches(trace, source, Span::ALL));
-            // Half a comparison would mislead.
+        for (done, trace, side, span) in
+            [(0.0, &compared.new, Side::New, span), (0.5, &compared.base, Side::Base, Span::ALL)]
+        {
+            let (tracks, spans) = (source.tracks(trace.catalog(), None), stretches(trace, source, span));
             let report = |share: f64, _: &Tree| work.report(done + share / 2.0, || None::<()>);
             tree.gather((trace, side), source, &tracks, &spans, report)?;
         }
@@ -164,7 +178,10 @@ pub(super) fn flame(session: &Session, request: ComparedFlameRequest, work: &Wor
     })?;
     let frames = diff.rows.iter().find(|row| row.kind == Kind::Frames && Some(&row.name) == diff.frame_set.as_ref());
     let per_frame = |level: Option<Level>| level.map_or(1.0, |frames| 1.0 / frames.calls.max(1.0));
-    let scales = frames.map_or([1.0; 2], |row| [row.new, row.base].map(per_frame));
+    let [range_ns, base_ns] =
+        [span.intersection(compared.new.span()), compared.base.span()].map(|it| it.duration().max(1) as f64);
+    let by_length = request.span.map_or(1.0, |_| range_ns / base_ns);
+    let scales = frames.map_or([1.0, by_length], |row| [row.new, row.base].map(per_frame));
     let view = FlameView { bottom_up: request.bottom_up, focus: request.focus, scales };
     Ok(flame_graph(compared.new.catalog(), &tree, &view))
 }

@@ -1,6 +1,6 @@
 //! Why frames and zones were slow.
 
-use kymo_analysis::explain::{self, Cause, Explanation, Question, Refusal, Sentence, Subject, Word};
+use kymo_analysis::explain::{self, Answer, Cause, Explanation, Question, Refusal, Sentence, Subject, Word};
 use kymo_model::{Catalog, FrameSetId, SiteId};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -114,7 +114,19 @@ fn explanation_info(catalog: &Catalog, it: &Explanation, typical_ns: u64) -> Exp
     }
 }
 
-pub(super) fn explain(session: &Session, request: ExplainRequest, _: &Work) -> Result<Explained, Stop> {
+fn explained(catalog: &Catalog, answer: &Answer, is_cut: bool) -> Explained {
+    let info = |it| explanation_info(catalog, it, answer.typical_ns);
+    Explained {
+        refusal: None,
+        instances: answer.instances,
+        typical_ns: answer.typical_ns,
+        hitches: answer.hitches,
+        is_cut,
+        groups: answer.groups().into_iter().map(|group| group.into_iter().map(info).collect()).collect(),
+    }
+}
+
+pub(super) fn explain(session: &Session, request: ExplainRequest, work: &Work) -> Result<Explained, Stop> {
     let trace = session.trace();
     let subject = match request.subject {
         ExplainSubject::Frames { set, number } => Subject::Frames { set: Some(FrameSetId(set)), number },
@@ -123,20 +135,16 @@ pub(super) fn explain(session: &Session, request: ExplainRequest, _: &Work) -> R
     };
     let question = Question { subject, span: span_or_all(request.span), track: None, limit: MOST_HITCHES };
     let refused = |why: String| Ok(Explained { refusal: Some(why), ..Explained::default() });
-    let answer = match explain::explain(&trace, &question) {
+    let goes_on = |share: f64, so_far: &Answer| {
+        work.report(share, || (share > 0.0).then(|| explained(trace.catalog(), so_far, share < 1.0))).is_ok()
+    };
+    let answer = match explain::explain_while(&trace, &question, goes_on) {
         Ok(answer) => answer,
         Err(Refusal::TooFew(_) | Refusal::NoFrames | Refusal::NoSuchZone(_)) if request.span.is_some() => {
             return refused("too few start in the selection to call any typical. Select more, or nothing".into());
         }
         Err(refusal) => return refused(refusal.to_string()),
     };
-    let info = |it| explanation_info(trace.catalog(), it, answer.typical_ns);
-    Ok(Explained {
-        refusal: None,
-        instances: answer.instances,
-        typical_ns: answer.typical_ns,
-        hitches: answer.hitches,
-        is_cut: answer.explanations.len() == MOST_HITCHES,
-        groups: answer.groups().into_iter().map(|group| group.into_iter().map(info).collect()).collect(),
-    })
+    work.check()?;
+    Ok(explained(trace.catalog(), &answer, answer.explanations.len() == MOST_HITCHES))
 }

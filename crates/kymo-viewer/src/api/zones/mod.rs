@@ -10,7 +10,7 @@ mod trees;
 use std::sync::Arc;
 
 use axum::Router;
-use kymo_analysis::diff::{Diff, DiffError};
+use kymo_analysis::diff::Diff;
 use kymo_analysis::zones::Tree;
 use kymo_analysis::{Device, StatsReport};
 use kymo_model::Span;
@@ -24,7 +24,7 @@ use crate::session::{LastAnswer, Session};
 pub(crate) struct Kept {
     stats: LastAnswer<(String, Span, [String; 2], Device), StatsReport>,
     tree: LastAnswer<(String, Span, trees::TreeSource, String), Tree>,
-    diff: LastAnswer<compare::Pair, Result<Diff, DiffError>>,
+    diff: LastAnswer<compare::Pair, Diff>,
     compared_tree: LastAnswer<(compare::Pair, trees::TreeSource), Tree>,
 }
 
@@ -69,5 +69,6 @@ fn the_apps_types_are_up_to_date() {
         types.add::<details::ZoneReport>();
         types.add::<compare::Comparison>();
         types.add::<compare::ComparedFlameRequest>();
+        types.add::<compare::OverlayRequest>();
     });
 }

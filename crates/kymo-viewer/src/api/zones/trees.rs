@@ -17,6 +17,8 @@ use crate::api::work::{Stop, Work, slices};
 use crate::session::{Session, revision};
 
 const MOST_ROWS: usize = 2000;
+/// A tree of more stretches than this takes long enough for the first, short ones to be shown at once.
+const FEW_STRETCHES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -158,8 +160,12 @@ fn with_tree<Reply: Serialize>(
     let question = (revision(&trace), span, scope.source, scope.thread.clone());
     let tree: Arc<Tree> = session.zones.tree.try_get(question, || {
         let (mut tree, tracks) = (Tree::default(), source.tracks(trace.catalog(), part(&scope.thread)));
+        let stretches = stretches(&trace, source, span);
+        if stretches.len() > FEW_STRETCHES {
+            work.hurry();
+        }
         let report = |share, tree: &Tree| work.report(share, || Some(present(trace.catalog(), tree)));
-        tree.gather((&trace, Side::New), source, &tracks, &stretches(&trace, source, span), report).map(|()| tree)
+        tree.gather((&trace, Side::New), source, &tracks, &stretches, report).map(|()| tree)
     })?;
     Ok(present(trace.catalog(), &tree))
 }

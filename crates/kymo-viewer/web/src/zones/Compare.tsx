@@ -6,15 +6,24 @@ import { counted, formatCount, formatDuration, formatValue } from "../format";
 import type { Column, Order } from "../parts/columns";
 import { Answered, Empty } from "../parts/Empty";
 import { Table } from "../parts/Table";
-import { Filter, Segments, Toolbar } from "../parts/Toolbar";
+import { describeRange, Filter, Segments, Toolbar } from "../parts/Toolbar";
 import { chooseFile } from "../state/files";
+import { range } from "../state/focus";
 import { choiceOption, flagOption, textOption } from "../state/options";
 import { status } from "../state/trace";
 import { formatSigned } from "./Explanation";
 import { DIRECTIONS, Flame, focusOption } from "./Flame";
 import { Histogram } from "./Histogram";
 import { SOURCES, SourceChoice, sourceOption } from "./sources";
-import type { BucketInfo, ChangeInfo, ComparedFlameRequest, Comparison, FlameGraph, Subject } from "./types";
+import type {
+  BucketInfo,
+  ChangeInfo,
+  ComparedFlameRequest,
+  Comparison,
+  FlameGraph,
+  OverlayRequest,
+  Subject,
+} from "./types";
 
 const VIEWS = [
   ["table", "Changes"],
@@ -139,7 +148,10 @@ function Legend({ entries }: { entries: [colour: string, title: string][] }) {
 }
 
 function Overlay({ subject }: { subject: Subject }) {
-  const answer = useAnswer<[BucketInfo[], BucketInfo[]], Subject>("zones/compare/histograms", subject);
+  const answer = useAnswer<[BucketInfo[], BucketInfo[]], OverlayRequest>("zones/compare/histograms", {
+    subject,
+    span: range.value,
+  });
   return (
     <div class="times">
       <div class="axes">
@@ -199,8 +211,10 @@ function Changes({ comparison }: { comparison: Comparison }) {
 
 function summaryOf({ value: it }: Answer<Comparison>) {
   const isShifted = it?.rows.some(({ subject, verdict }) => subject.kind === "common" && verdict === "same");
+  const sides = range.value ? `${describeRange()} against the whole baseline` : "Whole traces";
+  const unframed = view.value === "table" ? "per call" : range.value ? "in equal time" : "per run";
   return [
-    it && `Whole traces, per ${it.isPerFrame ? "frame" : view.value === "flame" ? "run" : "call"}`,
+    it && `${sides}, ${it.isPerFrame ? "per frame" : unframed}`,
     isShifted && view.value === "table" && "net of the shift in all zones",
     it?.isUnlike && "most zones differ, as in two programs",
     it?.hasLosses && "events were lost, so calls are not judged",
@@ -211,10 +225,21 @@ function summaryOf({ value: it }: Answer<Comparison>) {
 
 function Compared({ baseline }: { baseline: string }) {
   const isFlame = view.value === "flame";
-  const answer = useAnswer<Comparison>("zones/compare", null);
-  const request = { source: source.value, bottomUp: bottomUp.value, focus: focus.value };
-  const flame = useAnswer<FlameGraph, ComparedFlameRequest>("zones/compare/flame", isFlame ? request : undefined);
-  const compared = answer.value?.isPerFrame ? "per frame" : "in all";
+  const answer = useAnswer<Comparison>("zones/compare", range.value);
+  const request = { source: source.value, bottomUp: bottomUp.value, focus: focus.value, span: range.value };
+  const graph = useAnswer<FlameGraph, ComparedFlameRequest>("zones/compare/flame", isFlame ? request : undefined);
+  // The graph waits for the table's work, so the two stop and start together.
+  const flame: Answer<FlameGraph> = {
+    ...graph,
+    share: graph.busy ? (answer.share + graph.share) / 2 : graph.share,
+    cancel() {
+      for (const it of [answer, graph]) if (it.busy) it.cancel();
+    },
+    retry() {
+      for (const it of [answer, graph]) it.retry();
+    },
+  };
+  const compared = answer.value?.isPerFrame ? "per frame" : range.value ? "in equal time" : "in all";
   return (
     <>
       <Toolbar answer={isFlame ? flame : answer} summary={summaryOf(answer)}>

@@ -37,7 +37,7 @@ change: [number, number, number] | null, effect: number, };
 
 export type ChildrenInfo = { count: number, totalNs: number, longest: Relative, };
 
-export type ComparedFlameRequest = { source: TreeSource, bottomUp: boolean, focus: Array<number>, };
+export type ComparedFlameRequest = { source: TreeSource, bottomUp: boolean, focus: Array<number>, span: TimeSpan | null, };
 
 export type Comparison = {
 /**
@@ -160,6 +160,8 @@ export type LabelInfo = { key: number, name: string, file: string, line: number,
 export type LevelInfo = { value: number, calls: number, };
 
 export type LinkInfo = { other: Relative, isIncoming: boolean, delayNs: number, };
+
+export type OverlayRequest = { subject: Subject, span: TimeSpan | null, };
 
 export type Relative = { id: string, name: string, colour: number | null, track: number, thread: string, depth: number, span: TimeSpan, };
 
