@@ -1,6 +1,7 @@
 //! The running kernel's symbols. Without Linux's `/proc` there are none.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
 
 use kymo_model::code::Image;
 
@@ -20,12 +21,22 @@ pub fn symbols(image: &Image) -> Option<Table> {
     if image.build_id != kernel_image().build_id {
         return None;
     }
-    let list = fs::read_to_string("/proc/kallsyms").ok()?;
+    let mut list = BufReader::new(File::open("/proc/kallsyms").ok()?);
+    let (mut table, mut line) = (Table::default(), String::new());
     // A reader without the right to addresses gets zeros, which hold no address of the kernel's.
-    Some(Table::of(list.lines().filter_map(|line| {
-        let (address, rest) = line.split_once(' ')?;
-        let name = rest.strip_prefix(['t', 'T', 'w', 'W'])?.split_ascii_whitespace().next()?;
-        let address = u64::from_str_radix(address, 16).ok()?;
-        Some((address..address.saturating_add(LONGEST_FUNCTION), name))
-    })))
+    while list.read_line(&mut line).ok()? > 0 {
+        if let Some((address, name)) = function(&line) {
+            table.add(address..address.saturating_add(LONGEST_FUNCTION), name);
+        }
+        line.clear();
+    }
+    Some(table.sorted())
+}
+
+/// Reads `address type name`, which a tab and a module may follow.
+fn function(line: &str) -> Option<(u64, &str)> {
+    let (address, rest) = line.split_once(' ')?;
+    let name = rest.strip_prefix(['t', 'T', 'w', 'W'])?.strip_prefix(' ')?.trim_ascii_end();
+    let name = if name.ends_with(']') { name.split('\t').next()? } else { name };
+    Some((u64::from_str_radix(address, 16).ok()?, name))
 }

@@ -12,21 +12,35 @@ pub struct Table {
 }
 
 impl Table {
-    /// Of several names for one address, the plainest is kept: `read` and not `__libc_read`.
     pub fn of<'a>(symbols: impl Iterator<Item = (Range<u64>, &'a str)>) -> Table {
-        let mut symbols: Vec<_> = symbols.filter(|(_, name)| !name.is_empty()).collect();
-        let ornament =
-            |name: &str| (name.len() - name.trim_start_matches('_').len(), name.find('@').unwrap_or(name.len()));
-        symbols.sort_by(|(a, a_name), (b, b_name)| {
-            a.start.cmp(&b.start).then_with(|| ornament(a_name).cmp(&ornament(b_name)))
-        });
-        symbols.dedup_by_key(|(addresses, _)| addresses.start);
         let mut table = Table::default();
-        for (addresses, name) in symbols {
-            table.functions.push((addresses, table.names.len()..table.names.len() + name.len()));
-            table.names.push_str(name);
+        symbols.for_each(|(addresses, name)| table.add(addresses, name));
+        table.sorted()
+    }
+
+    /// It is found once the table is [sorted](Table::sorted).
+    pub fn add(&mut self, addresses: Range<u64>, name: &str) {
+        if !name.is_empty() {
+            self.functions.push((addresses, self.names.len()..self.names.len() + name.len()));
+            self.names.push_str(name);
         }
-        table
+    }
+
+    /// Of several names for one address, the plainest is kept: `read` and not `__libc_read`.
+    pub fn sorted(mut self) -> Table {
+        let ornament = |(_, name): &(_, Range<usize>)| {
+            let name = &self.names[name.clone()];
+            (name.len() - name.trim_start_matches('_').len(), name.find('@').unwrap_or(name.len()))
+        };
+        self.functions.sort_by_key(|(addresses, _)| addresses.start);
+        self.functions.dedup_by(|alias, kept| {
+            let is_alias = alias.0.start == kept.0.start;
+            if is_alias && ornament(alias) < ornament(kept) {
+                std::mem::swap(alias, kept);
+            }
+            is_alias
+        });
+        self
     }
 
     /// The start and the name of the function that holds an address.
