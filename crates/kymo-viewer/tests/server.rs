@@ -148,7 +148,9 @@ fn times_are_exact_in_both_directions() {
 fn statistics_come_sorted_and_in_pages() {
     let server = Server::start();
     let names = |sort: &str, descending: bool, offset: u32| {
-        let request = json!({"filter": "", "sort": sort, "descending": descending, "offset": offset, "limit": 2});
+        let request = json!({
+            "filter": "", "thread": "", "gpu": false, "sort": sort, "descending": descending, "offset": offset, "limit": 2
+        });
         let page = server.post("zones/stats", request).json()["done"].take();
         assert_eq!(page["sites"], 3);
         page["rows"].as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect::<String>()
