@@ -34,7 +34,12 @@ fn record_runs(folder: PathBuf, count: usize, arguments: &[&str]) -> anyhow::Res
     std::fs::create_dir_all(&folder)?;
     let run = |number| {
         let (file, mut command) = (folder.join(format!("{number}.kymo")), Command::new(own("kymo")?));
-        command.args(["record", "--force", "-o"]).arg(&file).arg("--").arg(own("kymo-workload")?).args(arguments);
+        command
+            .args(["record", "--no-kernel", "--force", "-o"])
+            .arg(&file)
+            .arg("--")
+            .arg(own("kymo-workload")?)
+            .args(arguments);
         ensure!(command.stderr(Stdio::null()).status()?.success(), "{command:?} failed");
         Ok(Reader::open(&file)?.trace())
     };

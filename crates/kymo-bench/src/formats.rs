@@ -120,7 +120,7 @@ fn compare(file: &Path, processor: Option<&Path>, args: &Args) -> anyhow::Result
     println!("  kymo     {wall_s:7.2} s {cpu_s:7.2} s CPU {peak_mb:6.0} MB");
     if let Some(processor) = processor {
         let script = file.with_extension("sql");
-        std::fs::write(&script, "select 'x slices ' || count(*) || ' x' from slice;")?;
+        std::fs::write(&script, "select 'x slices ' || count(*) || ' x' as loaded from slice;")?;
         let usage = measure(Command::new(processor).arg("-q").arg(&script).arg(file))?;
         ensure!(usage.figure("slices")? == args.slices as f64, "Perfetto did not load every slice: {}", usage.stdout);
         println!("  Perfetto {:7.2} s, {:.1} times as long", usage.wall_s, usage.wall_s / wall_s);

@@ -1,9 +1,9 @@
 // Starts the real binary and the system's Chromium.
 
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
@@ -11,6 +11,13 @@ import { chromium } from "playwright-core";
 export const ROOT = fileURLToPath(new URL("../../../..", import.meta.url));
 export const KYMO = resolve(ROOT, process.env.KYMO_BIN ?? "target/debug/kymo");
 export const SCREEN = { width: 1440, height: 900 };
+
+/** The path of one of this crate's examples. It is built unless KYMO_EXAMPLES_BUILT is set. */
+export function example(name) {
+  const build = ["build", "--quiet", "--package", "kymo-viewer", "--example", name];
+  if (!process.env.KYMO_EXAMPLES_BUILT) execFileSync("cargo", build, { cwd: ROOT, stdio: "pipe" });
+  return join(dirname(KYMO), "../debug/examples", name);
+}
 
 /** Runs a kymo command that serves the viewer. */
 export function serve(...command) {

@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { KYMO, ROOT, start } from "./kymo.js";
+import { example, KYMO, ROOT, start } from "./kymo.js";
 import { open, openServed, openServer } from "./viewer.js";
 
 const FIXTURES = join(ROOT, "crates/kymo-import/tests/fixtures");
@@ -14,10 +14,8 @@ const FRAMES = 60;
 const folder = mkdtempSync(join(tmpdir(), "kymo-resources-"));
 const [program, recording] = [join(folder, "bin/game"), join(folder, "game.kymo")];
 beforeAll(() => {
-  const build = ["build", "--quiet", "--package", "kymo-viewer", "--example", "troubled_game"];
-  if (!process.env.KYMO_TRACES) execFileSync("cargo", build, { cwd: ROOT, stdio: "pipe" });
   mkdirSync(join(folder, "bin"));
-  copyFileSync(join(ROOT, "target/debug/examples/troubled_game"), program);
+  copyFileSync(example("troubled_game"), program);
   execFileSync(KYMO, ["record", "-o", recording, "--", program, String(FRAMES)], { stdio: "pipe" });
 }, 600_000);
 afterAll(() => rmSync(folder, { recursive: true }));

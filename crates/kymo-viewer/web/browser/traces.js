@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { KYMO, ROOT } from "./kymo.js";
+import { example, KYMO, ROOT } from "./kymo.js";
 
 export default function setup(project) {
   if (process.env.KYMO_TRACES) return project.provide("traces", process.env.KYMO_TRACES);
@@ -13,7 +13,7 @@ export default function setup(project) {
   for (const file of readdirSync(join(ROOT, "crates/kymo-viewer/examples")).filter((name) =>
     /_traces\.rs$/.test(name),
   )) {
-    run("cargo", "run", "--quiet", "--package", "kymo-viewer", "--example", file.slice(0, -3), "--", folder);
+    run(example(file.slice(0, -3)), folder);
   }
   run(KYMO, "demo", "-o", join(folder, "demo.kymo"), "--seconds", "1", "--no-view");
   project.provide("traces", folder);
