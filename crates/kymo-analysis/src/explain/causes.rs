@@ -176,6 +176,9 @@ impl<'a> Comparison<'a> {
         if excess.own < excess.slower / 2 {
             return cause(say!["the zones in ", subject, " ran slower"]);
         }
+        if excess.own < self.slow.running(path).ns as i64 - self.usual(|it| it.running(path).ns) as i64 {
+            return cause(say![subject, " also took longer each time"]);
+        }
         let may_have_waited = !waits::is_scheduled(self.trace, track, self.instance.span);
         if let Some(cause) =
             may_have_waited.then(|| self.gpu_cause(track, excess.slower, path, excess.slower_at)).flatten()

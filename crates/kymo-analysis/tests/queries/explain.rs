@@ -141,6 +141,21 @@ fn extra_calls_are_charged_to_the_outermost_zone_that_has_them() {
 }
 
 #[test]
+fn a_zone_can_be_both_more_frequent_and_slower() {
+    let loaded = record(|sink| {
+        let main = sink.thread(1, 1);
+        let mut game = Game { sink, main, loader: main, now: 0 };
+        for (count, ms) in [(2, 2), (2, 2), (12, 3), (2, 2), (2, 2)] {
+            game.zone("update", |game| (0..count).for_each(|_| game.work("think", ms * MS)));
+        }
+    });
+    let answer = ask(&loaded, Subject::Zones("update".into())).unwrap();
+    let causes = answer.explanations[0].causes.iter().map(|cause| (cause.excess_ns / MS, text(&cause.sentence.0)));
+    let expected = [(20, "think ran 12 times, against a usual 2"), (12, "think also took longer each time")];
+    assert_eq!(causes.collect::<Vec<_>>(), expected.map(|(ms, text)| (ms, text.to_owned())));
+}
+
+#[test]
 fn a_lock_leads_to_its_holder_and_on_to_what_held_that_up() {
     let hitch = |game: &mut Game<'_>| {
         let (start, end, site) = (game.now, game.now + 30 * MS, site(game.sink, "assets"));

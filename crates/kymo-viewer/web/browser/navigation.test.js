@@ -146,8 +146,11 @@ test("H goes to the worst frame and selects it, and the Frames panel has the per
 test("frame images are played, and follow the picked frame", async () => {
   const viewer = await open("system", "panel=frames");
   const { page } = viewer;
+  // The last frame has no picture, and a locator that waited for one could sleep through the first's every time.
   const topLeft = expect.poll(() =>
-    page.locator(".player canvas").evaluate((canvas) => canvas.getContext("2d").getImageData(0, 0, 1, 1).data.join()),
+    page.evaluate(() =>
+      document.querySelector(".player canvas")?.getContext("2d").getImageData(0, 0, 1, 1).data.join(),
+    ),
   );
   await topLeft.toBe("255,0,0,255");
   const second = await viewer.find("#1");
