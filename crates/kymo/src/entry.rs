@@ -1,9 +1,9 @@
 //! What is described to the recorder once, and then goes by an id.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicU32, AtomicU64};
-use std::sync::{Mutex, PoisonError};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 
 use kymo_ring::site::{Entry, EntryKind};
 
@@ -61,16 +61,26 @@ impl Name {
         Name { text, id: EntryId::new() }
     }
 
-    /// The name of some text that is known only at run time. This takes a lock, so keep the result.
+    /// The name of some text that is known only at run time. This hashes the text, so keep the result.
     /// Each distinct text stays in memory for good.
     pub fn intern(text: &str) -> &'static Name {
-        static NAMES: Mutex<BTreeMap<&str, &Name>> = Mutex::new(BTreeMap::new());
-        let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
-        names.get(text).copied().unwrap_or_else(|| {
-            let name: &Name = Box::leak(Box::new(Name::new(Box::leak(text.into()))));
-            names.insert(name.text, name);
-            name
-        })
+        /// A tree that only grows, and is walked by a text's hash. A lock could stay shut in a forked child.
+        struct Node(Name, [AtomicPtr<Node>; 4]);
+        static ROOT: AtomicPtr<Node> = AtomicPtr::new(ptr::null_mut());
+
+        let (mut link, mut path) = (&ROOT, BuildHasherDefault::<DefaultHasher>::new().hash_one(text));
+        loop {
+            // SAFETY: a link is null or came from `Box::into_raw`, and no node is ever freed.
+            match unsafe { link.load(Acquire).as_ref() } {
+                Some(Node(name, _)) if name.text == text => return name,
+                Some(Node(_, children)) => (link, path) = (&children[path as usize % 4], path.rotate_right(2)),
+                None => {
+                    let node = Box::new(Node(Name::new(Box::leak(text.into())), Default::default()));
+                    // If another thread was first, this node is left unused.
+                    _ = link.compare_exchange(ptr::null_mut(), Box::into_raw(node), Release, Relaxed);
+                }
+            }
+        }
     }
 
     /// Its text.
@@ -95,4 +105,18 @@ macro_rules! name {
         static __KYMO_NAME: $crate::Name = $crate::Name::new($text);
         &__KYMO_NAME
     }};
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_that_intern_at_once_get_the_same_names() {
+        let intern_all = || (0..2000).map(|number| Name::intern(&number.to_string())).collect::<Vec<_>>();
+        let (other, own) = (std::thread::spawn(intern_all), intern_all());
+        for (number, (theirs, ours)) in other.join().expect("it does not panic").into_iter().zip(own).enumerate() {
+            assert!(ptr::eq(theirs, ours) && ours.text() == number.to_string());
+        }
+    }
 }
