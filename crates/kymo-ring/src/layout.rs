@@ -10,6 +10,7 @@ use crate::clock::Reading;
 use crate::owner::OWNER_WORDS;
 use crate::seat::Preface;
 use crate::site::{TABLE_WORDS, Table};
+use crate::truncation::Guard;
 use crate::{Chunk, Fate, Owner, handover, os};
 
 const MIN_CHUNKS: usize = 16;
@@ -54,9 +55,14 @@ pub(crate) struct Header {
     sites: [AtomicU64; TABLE_WORDS],
 }
 
+// Files and older programs have this layout.
+const _: () = assert!(size_of::<Header>() == (3 << 20) + (32 << 10) && size_of::<Chunk>() == 32 << 10);
+
 /// One process's shared memory. Every word of it is atomic and valid with any bits, so nothing that the other side
 /// writes can make this side unsound.
 pub struct Ring {
+    /// A reader's. It comes first, so that it is dropped while the memory is still mapped.
+    guard: Option<Guard>,
     /// Starts on a page, and is long enough for the header and `chunk_count` chunks.
     memory: MmapRaw,
     chunk_count: usize,
@@ -99,20 +105,31 @@ impl Ring {
 
     /// Maps a ring that a program has made, to drain it.
     pub(crate) fn open(file: &File, offset: u64) -> io::Result<Ring> {
-        Ring::of(mapping(file, offset)?.map_raw(file)?)
+        Ring::of(mapping(file, offset)?.map_raw(file)?).map(Ring::guarded)
     }
 
     /// Maps a ring, or as much as a cut file has of it, in a way that cannot change the file.
     pub fn inspect(file: &File, offset: u64) -> io::Result<Ring> {
         // SAFETY: the memory is used only through atomics, so it may change.
-        Ring::of(unsafe { mapping(file, offset)?.map_copy(file)? }.into())
+        Ring::of(unsafe { mapping(file, offset)?.map_copy(file)? }.into()).map(Ring::guarded)
+    }
+
+    fn guarded(mut self) -> Ring {
+        let start = self.memory.as_ptr().addr();
+        self.guard = Guard::over(start..start + self.memory.len());
+        self
+    }
+
+    /// Whether this reader has met a part that its file no longer has. Such parts read as zeros.
+    pub fn is_truncated(&self) -> bool {
+        self.guard.as_ref().is_some_and(Guard::was_hit)
     }
 
     fn of(memory: MmapRaw) -> io::Result<Ring> {
         if memory.len() < size_of::<Header>() || !memory.as_ptr().cast::<Header>().is_aligned() {
             return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "its ring is cut short"));
         }
-        Ok(Ring { chunk_count: chunks_within(memory.len() as u64), memory })
+        Ok(Ring { guard: None, chunk_count: chunks_within(memory.len() as u64), memory })
     }
 
     pub(crate) fn header(&self) -> &Header {

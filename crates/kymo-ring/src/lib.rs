@@ -1,5 +1,6 @@
 //! The shared memory between an instrumented program and its recorder, stated once for both sides.
-//! Programs use the `kymo` crate instead: nothing here is stable. `docs/ring.md` gives the reasons for the design.
+//! Programs use the `kymo` crate instead: the bytes are frozen, but this API is not. `docs/ring.md` gives the reasons
+//! for the design, and `docs/stream-format.md` says how the bytes may grow.
 //!
 //! - [`Ring`] is the memory, and [`Chunk`] the part of it that one thread writes at a time.
 //! - [`Lease`] and [`Reader`] are the two sides of a chunk's hand-over.
@@ -24,6 +25,7 @@ pub mod site;
 pub mod stream;
 #[cfg(test)]
 mod tests;
+mod truncation;
 pub mod word;
 
 /// What `chunk` and `handover` are built on. The model check compiles those two files against loom's instead.
@@ -38,3 +40,5 @@ pub use chunk::{Chunk, ChunkHead, ShortName};
 pub use handover::{Batch, Lease, Reader};
 pub use layout::{Loss, Ring};
 pub use owner::{Fate, Owner};
+#[cfg(target_os = "linux")]
+pub use truncation::linux::replace_page;

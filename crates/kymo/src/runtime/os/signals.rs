@@ -125,7 +125,9 @@ fn handle(signal: &Signal, info: *mut siginfo_t, context: *mut c_void) {
     let restore_errno = || unsafe { *libc::__errno_location() = errno };
     let process = process::running();
     let in_ring = fault.filter(|&address| number == SIGBUS && process.is_some_and(|it| it.ring.contains(address)));
-    if in_ring.is_some_and(replace_page) {
+    // The ring's file has no room for this page, or was truncated. The program goes on with plain memory there.
+    // SAFETY: the address is the ring's.
+    if in_ring.is_some_and(|address| unsafe { kymo_ring::replace_page(address) }) {
         return restore_errno();
     }
 
@@ -170,30 +172,15 @@ fn handle(signal: &Signal, info: *mut siginfo_t, context: *mut c_void) {
     }
 }
 
-/// The ring's file has no room for this page, or was truncated. The program goes on with plain memory there.
-fn replace_page(address: usize) -> bool {
-    // SAFETY: the page is the ring's, which is all atomics and may turn to zeros at any time.
-    unsafe {
-        let bytes = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        map(ptr::without_provenance_mut(address / bytes * bytes), bytes, libc::MAP_FIXED).is_some()
-    }
-}
-
-/// # Safety
-/// With `MAP_FIXED`, whatever is at `address` must stand being replaced.
-unsafe fn map(address: *mut c_void, bytes: usize, flags: c_int) -> Option<*mut c_void> {
-    let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: left to the caller.
-    Some(unsafe { libc::mmap(address, bytes, access, flags, -1, 0) }).filter(|&start| start != libc::MAP_FAILED)
-}
-
 fn on_fresh_stack(mut work: &mut dyn FnMut()) {
     extern "C" fn run(work: &mut &mut dyn FnMut()) {
         work();
     }
+    let flags = libc::MAP_STACK | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
     // SAFETY: the memory is new, its end is aligned for a stack, and nothing is left on it when the call returns.
     unsafe {
-        if let Some(stack) = map(ptr::null_mut(), STACK_BYTES, libc::MAP_STACK) {
+        let stack = libc::mmap(ptr::null_mut(), STACK_BYTES, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
+        if stack != libc::MAP_FAILED {
             call_on(&mut work, run, stack.byte_add(STACK_BYTES));
             libc::munmap(stack, STACK_BYTES);
         }
