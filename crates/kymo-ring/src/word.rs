@@ -76,6 +76,7 @@ macro_rules! kinds {
     };
 }
 
+// A kind's number is its place here, so new ones go at the end.
 kinds! {
     /// Defines the inline site in the argument. Payload: a [`Description`](crate::site::Description).
     Site,
@@ -196,6 +197,11 @@ impl Record {
             argument: head >> 24,
             value,
         })
+    }
+
+    /// The words that follow the record at the start of `words`, even if its kind is unknown.
+    pub fn words_after(words: &[u64]) -> Option<&[u64]> {
+        words.get(2 + (bits(*words.first()?, 10, 14) as usize).div_ceil(8)..)
     }
 }
 

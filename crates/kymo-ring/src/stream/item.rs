@@ -1,6 +1,9 @@
 use crate::clock::Reading;
 use crate::{Batch, ChunkHead, Fate, Loss, Owner, ShortName};
 
+/// How many kinds of item there are.
+const KINDS: u8 = 9;
+
 /// One thing that a stream says of a ring. It is a word with its kind and length, and then that many words.
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
@@ -39,6 +42,12 @@ impl<'a> Item<'a> {
             Item::Fate(fate) => put(words, 7, [fate.pack()], &[]),
             Item::Snapshot(ticks, reason) => put(words, 8, [ticks], &reason.0),
         }
+    }
+
+    /// The words that follow the item at the start of `words`, if that is whole and of a kind from a later release.
+    pub fn words_after_unknown(words: &[u64]) -> Option<&[u64]> {
+        let (&head, rest) = words.split_first().filter(|&(&head, _)| head as u8 >= KINDS)?;
+        rest.get((head >> 8) as usize..)
     }
 
     /// Takes an item from the start of `words`, unless they make no sense.
