@@ -60,7 +60,7 @@ fn latest() -> Option<&'static Process> {
     unsafe { PROCESS.load(Acquire).as_ref() }
 }
 
-fn pid() -> u32 {
+pub(crate) fn pid() -> u32 {
     // Asking for a pid panics on WebAssembly.
     if cfg!(target_family = "wasm") { 1 } else { std::process::id() }
 }
