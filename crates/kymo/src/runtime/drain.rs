@@ -22,6 +22,8 @@ const RETRY_PERIOD: Duration = Duration::from_millis(250);
 const NETWORK_PATIENCE: Duration = Duration::from_secs(1);
 /// SDL, curses, Python and others take a signal only if they find it unhandled, so they get the first chance.
 const START_UP: Duration = Duration::from_secs(2);
+/// Until then SIGTERM acts like a kill, and this is about the most that it loses.
+const START_UP_PAUSE: Duration = Duration::from_millis(1);
 
 /// See [`os::identity`].
 type Identity = [u64; 2];
@@ -186,7 +188,8 @@ impl Drain {
                     return RETRY_PERIOD;
                 }
             }
-            if ring.freed() - freed > ring.chunk_count() as u64 / 16 { Duration::ZERO } else { PAUSE }
+            let pause = if started.is_some() { START_UP_PAUSE } else { PAUSE };
+            if ring.freed() - freed > ring.chunk_count() as u64 / 16 { Duration::ZERO } else { pause }
         });
     }
 
