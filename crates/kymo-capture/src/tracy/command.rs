@@ -1,7 +1,7 @@
 //! The private port on which a command's Tracy programs listen, and making sure that each of them can exit.
 //!
 //! `TRACY_NO_EXIT` keeps even the shortest program alive until its events are taken. The price is that a client
-//! cannot exit until it has had a session, whether or not we want its events.
+//! cannot exit until it has had a connection, whether or not we want its events.
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -71,7 +71,7 @@ impl CommandPort {
         self.take(answer, sink).ok()?
     }
 
-    /// Gives a session to every client that listens from now on, for as long as this process lives.
+    /// Connects to every client that listens from now on, for as long as this process lives.
     pub fn let_latecomers_go(self) {
         in_background(move || {
             // The whole of `self` has to move here, or the reservation would end.
@@ -103,9 +103,9 @@ impl CommandPort {
     }
 }
 
-/// Ends a running client's session in a way that lets it exit later.
+/// Ends a running client's connection in a way that lets it exit later.
 pub(super) fn let_go(client: Client) {
-    // An on-demand client would wait at exit for another session, and can deadlock in starting one at that point.
+    // An on-demand client would wait at exit for another connection, and can deadlock in starting one at that point.
     if client.welcome.on_demand {
         stay_until_exit(client.link);
     }

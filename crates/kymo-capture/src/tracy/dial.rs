@@ -18,7 +18,7 @@ pub(super) const PAUSE: Duration = Duration::from_millis(1);
 /// The pause between calls to a port where nothing listens.
 pub(super) const REDIAL: Duration = Duration::from_millis(10);
 
-/// A client whose session has begun.
+/// A client whose connection has begun.
 pub(super) struct Client {
     /// The address that was called, as it was given.
     pub address: String,
@@ -134,8 +134,8 @@ pub(super) fn call(address: &str) -> Option<Answer> {
     Some(Answer::Unreachable(failure))
 }
 
-/// Begins a session with the program at `HOST:PORT`. It keeps trying for a while, as a client that has just been
-/// started takes a moment to listen.
+/// Connects to the program at `HOST:PORT`. It keeps trying for a while, as a client that has just been started
+/// takes a moment to listen.
 pub(super) fn connect(address: &str) -> Result<Box<Client>, CaptureError> {
     let deadline = Instant::now() + PATIENCE;
     loop {
@@ -158,8 +158,8 @@ pub(super) fn refusal(address: &str, answer: Option<&Answer>) -> CaptureError {
         None => "accepted the connection but did not answer: it is not a Tracy client, or it is paused, or another \
                  profiler is connected to it"
             .to_owned(),
-        Some(Answer::AlreadyUsed) => "has been recorded already, and a Tracy client allows only one session: restart \
-                                      it, or build it with TRACY_ON_DEMAND"
+        Some(Answer::AlreadyUsed) => "has been recorded already, and a Tracy client allows only one connection: \
+                                      restart it, or build it with TRACY_ON_DEMAND"
             .to_owned(),
         Some(Answer::NoCommonProtocol) => format!("speaks an unknown Tracy protocol; {}", known_protocols()),
         Some(Answer::HungUp) => "hung up during the handshake: it is not a Tracy client, or it has exited".to_owned(),

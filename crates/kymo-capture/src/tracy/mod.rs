@@ -1,6 +1,7 @@
 //! Records programs that are instrumented with Tracy. The program listens on a TCP port, and the recorder connects.
 
 mod command;
+mod connection;
 mod crowd;
 mod dial;
 mod discovery;
@@ -8,7 +9,6 @@ mod drift;
 mod link;
 mod network;
 mod roster;
-mod session;
 
 use std::collections::HashSet;
 use std::process::Command;
@@ -20,11 +20,11 @@ use kymo_model::rows::ParameterKey;
 use kymo_model::{AnomalyKind, Ending, Sink};
 
 use self::command::CommandPort;
+use self::connection::{Closed, Connection};
 use self::dial::{Client, PAUSE};
 pub use self::discovery::{Discovery, Heard};
 use self::network::Network;
 use self::roster::Roster;
-use self::session::{Closed, Session};
 use crate::{Activity, CaptureError, Origin, Source};
 
 /// How long programs get to tell their last names and symbols, when a recording is stopped.
@@ -33,16 +33,16 @@ const LAST_ANSWERS: Duration = Duration::from_secs(3);
 /// The events of Tracy clients: some that are already running, or those that a command starts.
 pub struct TracySource {
     finder: Finder,
-    /// They have accepted, and their sessions start at the next poll, which brings a sink.
+    /// They have accepted, and their connections start at the next poll, which brings a sink.
     greeted: Vec<Client>,
-    sessions: Vec<Session>,
+    connections: Vec<Connection>,
     roster: Roster,
     embed_source: bool,
     left_out: LeftOut,
     is_crowded: bool,
-    /// The pid of the session whose context switches are taken.
+    /// The pid of the connection whose context switches are taken.
     scheduler: Option<u64>,
-    /// How the latest session ended, unless an earlier one failed.
+    /// How the latest connection ended, unless an earlier one failed.
     ending: Option<Ending>,
     crash: Option<String>,
 }
@@ -83,11 +83,11 @@ impl TracySource {
     }
 
     fn new(finder: Finder, roster: Roster) -> TracySource {
-        let (greeted, sessions) = (Vec::new(), Vec::new());
+        let (greeted, connections) = (Vec::new(), Vec::new());
         TracySource {
             finder,
             greeted,
-            sessions,
+            connections,
             roster,
             embed_source: false,
             left_out: LeftOut::default(),
@@ -125,7 +125,7 @@ impl TracySource {
 
     /// Reports, once, that the command with this pid runs another Tracy program beside the one that is recorded.
     pub(crate) fn look_for_crowd(&mut self, pid: u32, sink: &mut impl Sink) {
-        if !self.is_crowded && !self.sessions.is_empty() && crowd::is_crowded(pid) {
+        if !self.is_crowded && !self.connections.is_empty() && crowd::is_crowded(pid) {
             self.is_crowded = true;
             sink.anomaly(AnomalyKind::SharedPort, "", 1, None);
         }
@@ -133,8 +133,8 @@ impl TracySource {
 
     /// Gives a parameter a new value, in its program and in the trace. If no connected program has it, nothing happens.
     pub fn set_parameter(&mut self, key: ParameterKey, value: i32, sink: &mut impl Sink) {
-        let owners = self.sessions.iter_mut().filter(|session| session.pid == key.pid);
-        owners.for_each(|session| session.decoder.set_parameter(key.index, value, sink));
+        let owners = self.connections.iter_mut().filter(|connection| connection.pid == key.pid);
+        owners.for_each(|connection| connection.decoder.set_parameter(key.index, value, sink));
     }
 
     /// The report of the latest program that crashed. It is known by the time that program has gone.
@@ -142,22 +142,22 @@ impl TracySource {
         self.crash.clone()
     }
 
-    fn start_sessions(&mut self, sink: &mut impl Sink) {
+    fn start_connections(&mut self, sink: &mut impl Sink) {
         for client in self.greeted.drain(..) {
             let setup = Setup { embed_source: self.embed_source, ..self.roster.admit(&client.welcome, sink) };
             let drift = self.roster.drift(&client.welcome);
-            self.sessions.push(Session::new(client, setup, drift, sink));
+            self.connections.push(Connection::new(client, setup, drift, sink));
         }
     }
 
-    /// Polls each session, closes those that are over, and gives the liveliest answer.
-    fn poll_sessions(&mut self, sink: &mut impl Sink) -> Activity {
+    /// Polls each connection, closes those that are over, and gives the liveliest answer.
+    fn poll_connections(&mut self, sink: &mut impl Sink) -> Activity {
         let (mut liveliest, mut index) = (Activity::Absent, 0);
-        while let Some(session) = self.sessions.get_mut(index) {
-            let switches = self.left_out.switches || self.scheduler.is_some_and(|pid| pid != session.pid);
-            session.decoder.leave_out(LeftOut { switches, ..self.left_out });
-            let activity = session.poll(sink);
-            self.scheduler = self.scheduler.or(session.decoder.has_scheduling().then_some(session.pid));
+        while let Some(connection) = self.connections.get_mut(index) {
+            let switches = self.left_out.switches || self.scheduler.is_some_and(|pid| pid != connection.pid);
+            connection.decoder.leave_out(LeftOut { switches, ..self.left_out });
+            let activity = connection.poll(sink);
+            self.scheduler = self.scheduler.or(connection.decoder.has_scheduling().then_some(connection.pid));
             match activity {
                 Some(activity) => (liveliest, index) = (liveliest.or(activity), index + 1),
                 None => self.close(index, sink),
@@ -166,11 +166,11 @@ impl TracySource {
         liveliest
     }
 
-    /// Ends a session, and lets its program go.
+    /// Ends a connection, and lets its program go.
     fn close(&mut self, index: usize, sink: &mut impl Sink) {
-        let session = self.sessions.remove(index);
-        let pid = session.pid;
-        let Closed { ending, frame_marks, client, is_running } = session.close(sink);
+        let connection = self.connections.remove(index);
+        let pid = connection.pid;
+        let Closed { ending, frame_marks, client, is_running } = connection.close(sink);
         self.roster.note_frame_marks(pid, frame_marks);
         self.scheduler.take_if(|scheduler| *scheduler == pid);
         if let Ending::Crashed(report) = &ending {
@@ -194,12 +194,12 @@ impl Source for TracySource {
                 return Ok(Activity::Ended(ending.clone()));
             }
             (Finder::Network(network), _) => network.poll(sink),
-            (Finder::Command(port), _) if self.sessions.is_empty() => port.poll(sink)?,
+            (Finder::Command(port), _) if self.connections.is_empty() => port.poll(sink)?,
             (Finder::Command(_), _) => None,
         };
         self.greeted.extend(arrival.map(|client| *client));
-        self.start_sessions(sink);
-        let activity = self.poll_sessions(sink);
+        self.start_connections(sink);
+        let activity = self.poll_connections(sink);
         // Until the last program has gone, one that fails leaves only an anomaly.
         match (&self.finder, &self.ending) {
             (Finder::Network(network), Some(Ending::Failed(reason))) if network.is_over() => {
@@ -211,17 +211,19 @@ impl Source for TracySource {
 
     fn finish(mut self, sink: &mut impl Sink) {
         match &mut self.finder {
-            Finder::Command(port) if self.sessions.is_empty() => self.greeted.extend(port.last_call(sink).map(|c| *c)),
+            Finder::Command(port) if self.connections.is_empty() => {
+                self.greeted.extend(port.last_call(sink).map(|c| *c))
+            }
             Finder::Command(_) => {}
             Finder::Network(network) => network.reconnects = false,
         }
-        self.start_sessions(sink);
-        self.sessions.iter_mut().for_each(|session| session.decoder.wind_up(sink));
+        self.start_connections(sink);
+        self.connections.iter_mut().for_each(|connection| connection.decoder.wind_up(sink));
         let deadline = Instant::now() + LAST_ANSWERS;
-        while !self.sessions.is_empty() {
+        while !self.connections.is_empty() {
             if Instant::now() > deadline {
                 self.close(0, sink);
-            } else if self.poll_sessions(sink) == Activity::Idle {
+            } else if self.poll_connections(sink) == Activity::Idle {
                 sleep(PAUSE);
             }
         }

@@ -10,7 +10,7 @@ const SECOND: Time = 1_000_000_000;
 /// Added to a pid that another program has, as in two containers. The OS's pid stays readable in the last digits.
 const PID_STEP: u64 = 10_000_000_000;
 
-/// One run of a program. An on-demand one can have several sessions.
+/// One run of a program. An on-demand one can have several connections.
 struct Run {
     /// Its pid on its machine, and its start on its counter.
     identity: (u64, i64),
@@ -43,7 +43,7 @@ impl Roster {
         Roster { origin: Some(origin), runs: Vec::new() }
     }
 
-    /// Fits a session into the trace, and tells the sink when time 0 was.
+    /// Fits a connection into the trace, and tells the sink when time 0 was.
     pub fn admit(&mut self, welcome: &Welcome, sink: &mut impl Sink) -> Setup {
         sink.origin(self.origin.as_ref().map_or(start_unix_ns(welcome), |origin| origin.unix_ns));
         let identity = (welcome.pid, welcome.start_ticks);
@@ -63,7 +63,7 @@ impl Roster {
         Drift::watch(self.origin?.reading, welcome)
     }
 
-    /// Notes where a program's next session is to go on counting frames.
+    /// Notes where a program's next connection is to go on counting frames.
     pub fn note_frame_marks(&mut self, pid: u64, marks: u64) {
         let runs = self.runs.iter_mut().filter(|run| run.setup.pid == pid);
         runs.for_each(|run| run.setup.earlier_frame_marks = marks);

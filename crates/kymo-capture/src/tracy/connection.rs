@@ -1,4 +1,4 @@
-//! One client's session: moves bytes between its socket and the decoder.
+//! One client's connection: moves bytes between its socket and the decoder.
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ const TURN: Duration = Duration::from_millis(10);
 /// How long an exiting program is kept to resolve symbols, and how long it may stay silent about its names.
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) struct Session {
+pub(super) struct Connection {
     client: Client,
     pub decoder: Decoder,
     /// The program's pid in the trace.
@@ -27,7 +27,7 @@ pub(super) struct Session {
     fault: Option<Malformed>,
 }
 
-/// How a session ended.
+/// How a connection ended.
 pub(super) struct Closed {
     pub ending: Ending,
     pub frame_marks: u64,
@@ -37,14 +37,23 @@ pub(super) struct Closed {
     pub is_running: bool,
 }
 
-impl Session {
-    pub fn new(client: Client, setup: Setup, drift: Option<Drift>, sink: &mut impl Sink) -> Session {
+impl Connection {
+    pub fn new(client: Client, setup: Setup, drift: Option<Drift>, sink: &mut impl Sink) -> Connection {
         let decoder = Decoder::new(client.protocol, &client.welcome, setup, sink);
         let last_heard = Instant::now();
-        Session { client, decoder, pid: setup.pid, drift, last_heard, exiting_since: None, closed: false, fault: None }
+        Connection {
+            client,
+            decoder,
+            pid: setup.pid,
+            drift,
+            last_heard,
+            exiting_since: None,
+            closed: false,
+            fault: None,
+        }
     }
 
-    /// Decodes what has come, and asks what needs asking. Gives `None` when the session is over.
+    /// Decodes what has come, and asks what needs asking. Gives `None` when the connection is over.
     pub fn poll(&mut self, sink: &mut impl Sink) -> Option<Activity> {
         let started = Instant::now();
         if let Some(drift) = &mut self.drift {
@@ -90,7 +99,7 @@ impl Session {
     }
 
     pub fn close(self, sink: &mut impl Sink) -> Closed {
-        let Session { client, decoder, closed, fault, .. } = self;
+        let Connection { client, decoder, closed, fault, .. } = self;
         let exiting = decoder.is_exiting();
         let Finished { crash, frame_marks } = decoder.finish(sink);
         let ending = match (crash, fault) {
