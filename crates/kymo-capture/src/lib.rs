@@ -2,6 +2,7 @@
 //!
 //! A [`Recording`] polls each [`Source`] in turn on one thread, and flushes the trace a few times a second.
 
+mod descendants;
 mod end;
 mod followed;
 pub mod listen;

@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
 
 use kymo_ring::directory::Attached;
 use kymo_ring::seat::{self, MOST_RINGS, Preface};
+
+use crate::descendants::{self, Process, entries};
 
 /// A file of rings, to which a family's later processes add theirs.
 pub(super) struct RingFile {
@@ -15,20 +16,13 @@ pub(super) struct RingFile {
 }
 
 impl RingFile {
-    /// The files that a process and its descendants have open. They are found through Linux's `/proc`.
+    /// The files that a process and its descendants have open.
     pub fn of(pid: u32) -> Vec<RingFile> {
-        let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let (mut processes, mut names, mut files) =
-            (vec![Path::new("/proc").join(pid.to_string())], Vec::new(), Vec::new());
-        while let Some(process) = processes.pop() {
-            for children in
-                entries(process.join("task")).filter_map(|task| fs::read_to_string(task.join("children")).ok())
-            {
-                processes.extend(children.split_whitespace().map(|child| Path::new("/proc").join(child)));
-            }
-            for descriptor in entries(process.join("fd")) {
+        let (mut names, mut files) = (Vec::new(), Vec::new());
+        for Process { folder, .. } in descendants::of(pid, usize::MAX) {
+            for descriptor in entries(folder.join("fd")) {
                 // Opening a device or a pipe can have effects, so only a locked file is looked into.
-                let about = process.join("fdinfo").join(descriptor.file_name().unwrap_or_default());
+                let about = folder.join("fdinfo").join(descriptor.file_name().unwrap_or_default());
                 if fs::read_to_string(about).is_ok_and(|about| about.contains("OFDLCK"))
                     && descriptor.metadata().is_ok_and(|found| found.is_file())
                     && let (Ok(name), Ok(file)) = (descriptor.read_link(), File::open(&descriptor))

@@ -2,6 +2,9 @@
 //! it taken and tell nobody, so only the OS can. Without Linux's `/proc` this finds none.
 
 use std::fs;
+use std::path::PathBuf;
+
+use crate::descendants;
 
 /// The name of the thread that every client starts.
 const CLIENT_THREAD: &str = "Tracy Profiler";
@@ -11,16 +14,8 @@ const MOST_PROCESSES: usize = 256;
 
 /// Whether more than one process, among this one and its descendants, has a Tracy client.
 pub fn is_crowded(pid: u32) -> bool {
-    let (mut pending, mut clients) = (vec![pid.to_string()], 0);
-    for _ in 0..MOST_PROCESSES {
-        let Some(pid) = pending.pop() else { break };
-        let mut has_client = false;
-        for thread in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().take(MOST_THREADS) {
-            let read = |name| fs::read_to_string(thread.path().join(name)).unwrap_or_default();
-            has_client |= read("comm").trim_end() == CLIENT_THREAD;
-            pending.extend(read("children").split_whitespace().map(String::from));
-        }
-        clients += usize::from(has_client);
-    }
-    clients > 1
+    let is_client =
+        |thread: &PathBuf| fs::read_to_string(thread.join("comm")).is_ok_and(|it| it.trim_end() == CLIENT_THREAD);
+    let processes = descendants::of(pid, MOST_THREADS).take(MOST_PROCESSES);
+    processes.filter(|process| process.threads.iter().any(is_client)).count() > 1
 }

@@ -3,13 +3,12 @@
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use kymo_model::code::Image;
 use kymo_model::system::CpuPlace;
 
 use super::record::Ids;
+use crate::descendants::{self, Process, folder};
 
 fn number<T: std::str::FromStr>(path: &str) -> Option<T> {
     fs::read_to_string(path).ok()?.trim().parse().ok()
@@ -41,13 +40,6 @@ pub fn place(cpu: u32) -> Option<CpuPlace> {
     Some(CpuPlace { package: id("physical_package")?, die: id("die").unwrap_or(0), core: id("core")? })
 }
 
-/// A process's folder; none if `/proc` is another pid namespace's, where the number means another process.
-pub fn folder(pid: u32) -> Option<PathBuf> {
-    static IS_OURS: LazyLock<bool> =
-        LazyLock::new(|| fs::read_link("/proc/self").is_ok_and(|own| own == *std::process::id().to_string()));
-    IS_OURS.then(|| format!("/proc/{pid}").into())
-}
-
 pub fn name(Ids { pid, tid }: Ids) -> Option<Vec<u8>> {
     let mut name = fs::read(folder(pid)?.join(format!("task/{tid}/comm"))).ok()?;
     name.pop().map(|_| name)
@@ -55,16 +47,10 @@ pub fn name(Ids { pid, tid }: Ids) -> Option<Vec<u8>> {
 
 /// The threads of a process and of its descendants, but for the recorder.
 pub fn family(root: u32) -> Vec<Ids> {
-    let (mut pending, mut threads) = (vec![root], Vec::new());
-    while let Some(pid) = pending.pop() {
-        let tasks = folder(pid).and_then(|folder| fs::read_dir(folder.join("task")).ok());
-        for task in tasks.into_iter().flatten().flatten() {
-            threads.extend(task.file_name().to_str().and_then(|tid| tid.parse().ok()).map(|tid| Ids { pid, tid }));
-            let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
-            let children = children.split_whitespace().filter_map(|child| child.parse::<u32>().ok());
-            pending.extend(children.filter(|&child| child != std::process::id()));
-        }
-    }
+    let ids = |Process { pid, threads, .. }| {
+        threads.into_iter().filter_map(move |thread| Some(Ids { pid, tid: thread.file_name()?.to_str()?.parse().ok()? }))
+    };
+    let threads: Vec<_> = descendants::of(root, usize::MAX).flat_map(ids).collect();
     if threads.is_empty() { vec![Ids { pid: root, tid: root }] } else { threads }
 }
 

@@ -82,7 +82,7 @@ impl Space {
 
 /// Finds an image's file and its build id. A process in a container has other files under the same paths.
 fn locate(pid: u32, mut image: Image) -> (Image, Option<Binary>) {
-    let theirs = procfs::folder(pid).zip(image.path.strip_prefix("/").ok()).map(|(it, path)| it.join("root").join(path));
+    let theirs = crate::descendants::folder(pid).zip(image.path.strip_prefix("/").ok()).map(|(it, path)| it.join("root").join(path));
     if image.build_id.is_empty()
         && let Some(binary) = theirs.iter().chain([&image.path]).find_map(|path| Binary::open(path, &[]))
     {
