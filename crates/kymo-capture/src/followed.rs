@@ -40,7 +40,7 @@ mod os {
     }
 
     pub fn has_ended(handle: &Handle) -> bool {
-        crate::program::readiness(handle) & libc::POLLIN != 0
+        crate::family::readiness(handle) & libc::POLLIN != 0
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod descendants;
 mod end;
+mod family;
 mod followed;
 pub mod listen;
 mod origin;

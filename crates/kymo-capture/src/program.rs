@@ -4,17 +4,23 @@ use std::time::{Duration, Instant};
 use kymo_model::Ending;
 
 use crate::CaptureError;
+use crate::family::Family;
+use crate::tracy::StandIn;
 
 /// The command that a recording started.
 pub struct Program {
     child: Child,
-    family: os::Family,
+    family: Family,
+    _stand_in: Option<StandIn>,
+}
+
+pub(crate) fn spawn(command: &mut Command) -> Result<Child, CaptureError> {
+    command.spawn().map_err(CaptureError::io(format!("run {}", command.get_program().display())))
 }
 
 impl Program {
-    pub(crate) fn start(command: &mut Command) -> Result<Program, CaptureError> {
-        let failure = CaptureError::io(format!("run {}", command.get_program().display()));
-        os::spawn(command).map(|(child, family)| Program { child, family }).map_err(failure)
+    pub(crate) fn new(child: Child, family: Family, stand_in: Option<StandIn>) -> Program {
+        Program { child, family, _stand_in: stand_in }
     }
 
     pub(crate) fn pid(&self) -> u32 {
@@ -59,43 +65,10 @@ impl Program {
     }
 }
 
-/// What `poll` says of a descriptor now.
-#[cfg(unix)]
-pub(crate) fn readiness(descriptor: &impl std::os::fd::AsRawFd) -> libc::c_short {
-    let mut watched = libc::pollfd { fd: descriptor.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-    // SAFETY: the pointer is to one live `pollfd`.
-    unsafe { libc::poll(&mut watched, 1, 0) };
-    watched.revents
-}
-
 #[cfg(unix)]
 mod os {
-    use std::io::{self, PipeReader};
-    use std::os::fd::AsRawFd;
-    use std::os::unix::process::{CommandExt, ExitStatusExt};
-    use std::process::{Child, Command, ExitStatus};
-
-    /// A pipe whose other end the command and its descendants inherit, and so hold for as long as they live.
-    pub struct Family(PipeReader);
-
-    impl Family {
-        pub fn is_alive(&self) -> bool {
-            super::readiness(&self.0) & libc::POLLHUP == 0
-        }
-    }
-
-    pub fn spawn(command: &mut Command) -> io::Result<(Child, Family)> {
-        let (watched, inherited) = io::pipe()?;
-        let descriptor = inherited.as_raw_fd();
-        // SAFETY: `fcntl` may be called between fork and exec, and touches no memory.
-        unsafe {
-            command.pre_exec(move || {
-                libc::fcntl(descriptor, libc::F_SETFD, 0);
-                Ok(())
-            })
-        };
-        Ok((command.spawn()?, Family(watched)))
-    }
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Child, ExitStatus};
 
     pub fn signal(status: ExitStatus) -> Option<i32> {
         status.signal()
@@ -109,20 +82,7 @@ mod os {
 
 #[cfg(not(unix))]
 mod os {
-    use std::process::{Child, Command, ExitStatus};
-
-    /// A command's descendants are not followed here.
-    pub struct Family;
-
-    impl Family {
-        pub fn is_alive(&self) -> bool {
-            false
-        }
-    }
-
-    pub fn spawn(command: &mut Command) -> std::io::Result<(Child, Family)> {
-        Ok((command.spawn()?, Family))
-    }
+    use std::process::{Child, ExitStatus};
 
     pub fn signal(_status: ExitStatus) -> Option<i32> {
         None

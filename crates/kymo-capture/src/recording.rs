@@ -10,6 +10,7 @@ use kymo_model::{Ending, Sink};
 use kymo_symbols::Resolver;
 
 use crate::end::EndWatch;
+use crate::family::Family;
 use crate::followed::Followed;
 use crate::listen::Listener;
 use crate::perf::{self, PerfSource};
@@ -48,7 +49,16 @@ pub struct Outcome {
 
 impl Recording {
     /// Starts a command, and gets ready for every instrumented program that it runs, kymo's or Tracy's.
-    pub fn launch(mut command: Command, kernel: &perf::Settings) -> Result<Recording, CaptureError> {
+    pub fn launch(command: Command, kernel: &perf::Settings) -> Result<Recording, CaptureError> {
+        Recording::launch_with_relief(command, kernel, None)
+    }
+
+    /// The same, and if this process is killed `relief` is run, which must call [`stand_in`](crate::tracy::stand_in).
+    pub fn launch_with_relief(
+        mut command: Command,
+        kernel: &perf::Settings,
+        relief: Option<&Command>,
+    ) -> Result<Recording, CaptureError> {
         let origin = Origin::now();
         let (rings, mut tracy) = (RingHost::create(origin)?, TracySource::for_command(origin)?);
         let (switches, samples) = (kernel.scheduling.is_some(), kernel.sample_rate > 0);
@@ -57,7 +67,10 @@ impl Recording {
         }
         rings.configure(&mut command);
         tracy.configure(&mut command);
-        let (program, perf) = PerfSource::launch(&mut command, kernel, origin)?;
+        let family = Family::of(&mut command).map_err(CaptureError::io("start the command"))?;
+        let stand_in = relief.and_then(|relief| tracy.post_stand_in(relief, &family));
+        let (child, perf) = PerfSource::launch(&mut command, kernel, origin)?;
+        let program = Program::new(child, family, stand_in);
         Ok(Recording { rings: Some(rings), perf: Some(perf), program: Some(program), ..Recording::attach(tracy) })
     }
 

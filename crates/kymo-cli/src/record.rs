@@ -21,7 +21,7 @@ use crate::report::{Column, Datum, Format, Report, tell};
 use crate::{input, kernel, units, view};
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("target").required(true).args(["command", "connect", "discover", "pid", "listen"])))]
+#[command(group(clap::ArgGroup::new("target").required(true).args(["command", "connect", "discover", "pid", "listen", "stand_in"])))]
 pub struct Args {
     #[command(flatten)]
     options: Options,
@@ -58,6 +58,9 @@ pub struct Args {
     /// Store the source files and machine code that Tracy programs offer
     #[arg(long)]
     embed_source: bool,
+    /// Take over from a recorder that was killed
+    #[arg(long, hide = true, exclusive = true)]
+    stand_in: bool,
     /// The command to run, and its arguments
     #[arg(trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -95,6 +98,10 @@ pub enum Target {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+    if args.stand_in {
+        kymo_capture::tracy::stand_in()?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let target = match (&args.discover, args.command.split_first()) {
         (Some(name), _) => Target::Discovered(Discovery::bind(&args.discover_at, name)?),
         (None, Some((program, arguments))) => {
@@ -147,7 +154,9 @@ fn start(target: Target, options: &Options, ingest: &mut Ingest) -> Result<Recor
     let mut recording = match target {
         Target::Command(command) => {
             ingest.property("program", &command.get_program().to_string_lossy());
-            Recording::launch(*command, &options.kernel.settings())?
+            let mut relief = std::env::current_exe().map(Command::new).ok();
+            let relief = relief.as_mut().map(|kymo| &*kymo.args(["record", "--stand-in"]));
+            Recording::launch_with_relief(*command, &options.kernel.settings(), relief)?
         }
         Target::Addresses(addresses) => attach(TracySource::connect(&addresses)?),
         Target::Discovered(discovery) => attach(TracySource::discover(discovery)),

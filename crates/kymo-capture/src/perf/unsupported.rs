@@ -1,11 +1,11 @@
 //! Only Linux has perf events.
 
-use std::process::Command;
+use std::process::{Child, Command};
 
 use kymo_model::Sink;
 
 use super::{Finding, Part, Refusal, Settings};
-use crate::{Activity, CaptureError, Origin, Program, Source};
+use crate::{Activity, CaptureError, Origin, Source, program};
 
 /// Says that none of it works.
 pub fn examine() -> Vec<Finding> {
@@ -20,8 +20,8 @@ impl PerfSource {
         false
     }
 
-    pub fn launch(command: &mut Command, _: &Settings, _: Origin) -> Result<(Program, PerfSource), CaptureError> {
-        Ok((Program::start(command)?, PerfSource))
+    pub fn launch(command: &mut Command, _: &Settings, _: Origin) -> Result<(Child, PerfSource), CaptureError> {
+        Ok((program::spawn(command)?, PerfSource))
     }
 
     pub fn follow(_: u32, _: &Settings, _: Origin) -> PerfSource {

@@ -27,9 +27,9 @@ const LAST_VERSION: u32 = 255;
 
 pub(super) struct CommandPort {
     address: SocketAddr,
-    /// A socket that is bound to the port and not listening. The OS then gives the port to nobody else, but lets a
-    /// client that asks for it listen there.
-    _reservation: Option<(TcpStream, TcpStream)>,
+    /// A connection, whose second end is bound to the port and not listening. The OS then gives the port to nobody
+    /// else, but lets a client that asks for it listen there.
+    pub reservation: Option<(TcpStream, TcpStream)>,
     dialer: Dialer,
     next_dial: Instant,
 }
@@ -39,9 +39,13 @@ impl CommandPort {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let address = listener.local_addr()?;
         // Only on Unix does the client ask to share its port.
-        let _reservation = if cfg!(unix) { Some((TcpStream::connect(address)?, listener.accept()?.0)) } else { None };
+        let reservation = if cfg!(unix) { Some((TcpStream::connect(address)?, listener.accept()?.0)) } else { None };
+        Ok(CommandPort::at(address, reservation))
+    }
+
+    pub fn at(address: SocketAddr, reservation: Option<(TcpStream, TcpStream)>) -> CommandPort {
         let dialer = Dialer::new(address, CONNECT_TIMEOUT, 1..=LAST_VERSION);
-        Ok(CommandPort { address, _reservation, dialer, next_dial: Instant::now() })
+        CommandPort { address, reservation, dialer, next_dial: Instant::now() }
     }
 
     pub fn configure(&self, command: &mut Command, left_out: LeftOut) {

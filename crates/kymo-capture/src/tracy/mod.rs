@@ -9,6 +9,8 @@ mod drift;
 mod link;
 mod network;
 mod roster;
+#[cfg_attr(not(unix), path = "no_stand_in.rs")]
+mod stand_in;
 
 use std::collections::HashSet;
 use std::process::Command;
@@ -25,6 +27,9 @@ use self::dial::{Client, PAUSE};
 pub use self::discovery::{Discovery, Heard};
 use self::network::Network;
 use self::roster::Roster;
+pub(crate) use self::stand_in::StandIn;
+pub use self::stand_in::stand_in;
+use crate::family::Family;
 use crate::{Activity, CaptureError, Origin, Source};
 
 /// How long programs get to tell their last names and symbols, when a recording is stopped.
@@ -116,6 +121,12 @@ impl TracySource {
         if let Finder::Command(port) = &self.finder {
             port.configure(command, self.left_out);
         }
+    }
+
+    /// Sees to it that the command's programs can exit even if this process is killed, where that can be done.
+    pub(crate) fn post_stand_in(&self, relief: &Command, family: &Family) -> Option<StandIn> {
+        let Finder::Command(port) = &self.finder else { return None };
+        StandIn::post(relief, &port.reservation.as_ref()?.1, family).ok()
     }
 
     /// Makes it do without what another source gives. Call it before [`TracySource::configure`].

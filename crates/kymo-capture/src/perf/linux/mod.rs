@@ -19,7 +19,7 @@ use std::io::{Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command};
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::time::{Duration, Instant};
 
@@ -30,7 +30,7 @@ use self::plan::Opened;
 use self::reader::Reader;
 use self::report::{Report, Reporter};
 use super::{Finding, Settings};
-use crate::{Activity, CaptureError, Origin, Program, Source};
+use crate::{Activity, CaptureError, Origin, Source, program};
 
 /// How long a poll goes on passing reports.
 const POLL_BUDGET: Duration = Duration::from_millis(5);
@@ -63,7 +63,7 @@ impl PerfSource {
         command: &mut Command,
         settings: &Settings,
         origin: Origin,
-    ) -> Result<(Program, PerfSource), CaptureError> {
+    ) -> Result<(Child, PerfSource), CaptureError> {
         let (mut ours, theirs) = UnixStream::pair().map_err(CaptureError::io("start the command"))?;
         let (our_end, their_end) = (ours.as_raw_fd(), theirs.as_raw_fd());
         // SAFETY: these calls may be made between fork and exec, and the pointers are to a live array of that length.
@@ -79,7 +79,7 @@ impl PerfSource {
         };
         let mut opened = Opened::default();
         // Starting returns only after the `exec`, so another thread has to do the opening.
-        let program = std::thread::scope(|scope| {
+        let child = std::thread::scope(|scope| {
             let opened = &mut opened;
             scope.spawn(move || {
                 let mut pid = [0; 4];
@@ -89,11 +89,11 @@ impl PerfSource {
                     let _ = ours.write_all(&[0]);
                 }
             });
-            let program = Program::start(command);
+            let child = program::spawn(command);
             drop(theirs);
-            program
+            child
         })?;
-        Ok((program, PerfSource::start(opened, &[], settings, origin)))
+        Ok((child, PerfSource::start(opened, &[], settings, origin)))
     }
 
     /// Attaches to every thread of a process and of its descendants.
