@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, ErrorKind, Write};
 
-use kymo_formats::tracy_file::{self, Refusal};
-use kymo_formats::{Fault, fxt, json, mps, perfetto, ring_file, stream, unreal};
+use kymo_formats::{Fault, fxt, json, mps, perfetto, ring_file, stream, tracy_file, unreal};
 use kymo_ingest::Ingest;
 use kymo_model::Ending;
 use kymo_store::{MAGIC, Tuning};
@@ -62,20 +61,13 @@ impl Format {
             Format::Stream => ingest(draft, |sink| stream::decode(input, scratch, sink)),
             Format::Ring if !is_packed => ingest(draft, |sink| ring_file::decode_file(file, sink)),
             Format::Ring => ingest(draft, |sink| ring_file::decode(input, scratch, sink)),
-            Format::Tracy => ingest(draft, |sink| tracy_file::decode(input, scratch, sink).map_err(tracy_fault)),
+            Format::Tracy => ingest(draft, |sink| tracy_file::decode(input, scratch, sink)),
             Format::Fxt => ingest(draft, |sink| fxt::decode(input, scratch, sink)),
             Format::Unreal => ingest(draft, |sink| unreal::decode(input, scratch, sink)),
             Format::Json => ingest(draft, |sink| json::decode(input, scratch, sink)),
             Format::Mps => ingest(draft, |sink| mps::decode(input, scratch, sink)),
             Format::Perfetto => ingest(draft, |sink| perfetto::decode(input, scratch, sink)),
         }
-    }
-}
-
-fn tracy_fault(refusal: Refusal) -> Fault {
-    match refusal {
-        Refusal::Scratch(error) => Fault::Output(error),
-        _ => Fault::Input(refusal.to_string()),
     }
 }
 

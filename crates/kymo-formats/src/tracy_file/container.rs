@@ -89,6 +89,10 @@ struct Container<R> {
 }
 
 impl<R: Read> Container<R> {
+    fn new(input: R) -> Container<R> {
+        Container { input, streams: Vec::new(), blocks: 0, packed: Vec::new(), packed_bytes: 0 }
+    }
+
     /// Reads into `packed`, and says whether all of `count` bytes were there.
     fn fill(&mut self, count: u64) -> Step<bool> {
         self.packed.clear();
@@ -142,7 +146,7 @@ impl<R: Read> Container<R> {
 /// Sends the body in chunks, and then why it ends. It stops early if nobody is receiving.
 /// It fills `spent` chunks again, as new ones would cost a page fault for every 4 KiB.
 pub(super) fn unpack(input: impl Read, chunks: &SyncSender<Step<Vec<u8>>>, spent: &Receiver<Vec<u8>>) {
-    let mut container = Container { input, streams: Vec::new(), blocks: 0, packed: Vec::new(), packed_bytes: 0 };
+    let mut container = Container::new(input);
     let mut outcome = container.read_header();
     while outcome.is_ok() {
         let (mut chunk, mut filled) = (spent.try_recv().unwrap_or_default(), 0);
@@ -154,4 +158,16 @@ pub(super) fn unpack(input: impl Read, chunks: &SyncSender<Step<Vec<u8>>>, spent
         }
     }
     drop(chunks.send(outcome.map(|()| Vec::new())));
+}
+
+/// As much of a file's body as unpacks, all in memory.
+pub fn body_of(file: &[u8]) -> Vec<u8> {
+    let (mut container, mut body, mut filled) = (Container::new(file), Vec::new(), 0);
+    let mut outcome = container.read_header();
+    while outcome.is_ok() {
+        body.resize(filled + BLOCK_BYTES, 0);
+        outcome = container.read_block(&mut body[filled..], &mut filled);
+    }
+    body.truncate(filled);
+    body
 }

@@ -37,11 +37,12 @@ use std::sync::mpsc;
 use kymo_model::{AnomalyKind, Ending, Sink};
 
 use self::body::{Body, Stop};
-pub use self::container::recognises;
 use self::container::{MOST_UNPACKED_RATIO, unpack};
+pub use self::container::{body_of, recognises};
 use self::document::Document;
 use self::spill::Scratch;
-pub use self::version::Version;
+use self::version::Version;
+use crate::Fault;
 
 /// The property that holds the time of the last event that Tracy received, in nanoseconds.
 pub const LAST_TIME_PROPERTY: &str = "tracy_last_time_ns";
@@ -51,13 +52,10 @@ const CHUNKS_AHEAD: usize = 16;
 
 /// Why a file is refused. Whatever the sink was given by then is not to be trusted.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+enum Refusal {
     /// The input failed.
     #[error(transparent)]
     Read(io::Error),
-    /// A temporary file failed.
-    #[error("cannot use a temporary file: {0}")]
-    Scratch(io::Error),
     /// It does not start as Tracy's files do.
     #[error("its header is not that of a Tracy file")]
     Header,
@@ -86,7 +84,7 @@ pub enum Refusal {
 /// `scratch_folder`, and only a large input needs any.
 ///
 /// A file that is cut short, or whose compression is damaged, gives what lies before that, and an anomaly.
-pub fn decode(input: impl Read + Send, scratch_folder: &Path, sink: &mut impl Sink) -> Result<Option<Ending>, Refusal> {
+pub fn decode(input: impl Read + Send, scratch_folder: &Path, sink: &mut impl Sink) -> Result<Option<Ending>, Fault> {
     let scratch = Scratch::new(scratch_folder);
     let mut document = Document::new(&scratch);
     let outcome = std::thread::scope(|scope| {
@@ -98,9 +96,9 @@ pub fn decode(input: impl Read + Send, scratch_folder: &Path, sink: &mut impl Si
         Ok(()) => {}
         Err(Stop::Cut) => sink.anomaly(AnomalyKind::FileCut, "", 1, None),
         Err(Stop::Damaged) => sink.anomaly(AnomalyKind::DamagedBlock, "with all that follows it", 1, None),
-        Err(Stop::End) => return Err(Refusal::Inconsistent),
-        Err(Stop::Refused(refusal)) => return Err(*refusal),
+        Err(Stop::End) => return Err(Fault::Input(Refusal::Inconsistent.to_string())),
+        Err(Stop::Refused(refusal)) => return Err(Fault::Input(refusal.to_string())),
     }
     let ending = document.finish(sink);
-    scratch.take_failure().map_or(Ok(ending), |error| Err(Refusal::Scratch(error)))
+    scratch.take_failure().map_or(Ok(ending), |error| Err(Fault::Output(error)))
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use kymo_formats::tracy_file::body_of;
 use kymo_model::{Sink, ZoneStatus};
 use kymo_testkit::{Loaded, Scratch, site};
 
-use crate::writer::{Bytes, File, begin, packed, unpacked, words};
+use crate::writer::{Bytes, File, begin, packed, words};
 use crate::{fixture_bytes, gzipped, load, load_bytes};
 
 fn refusal(bytes: &[u8]) -> String {
@@ -82,7 +83,7 @@ fn a_file_cut_between_blocks_is_seen_to_be_cut() {
 
 #[test]
 fn damaged_compression_keeps_what_lies_before_it() {
-    let mut bytes = packed(&unpacked(&fixture_bytes("everything-v0.14.0.tracy")), 2);
+    let mut bytes = packed(&body_of(&fixture_bytes("everything-v0.14.0.tracy")), 2);
     let second_block = 6 + 4 + u32::from_le_bytes(*bytes[6..].first_chunk().unwrap()) as usize;
     bytes[second_block + 4] ^= 1;
     let loaded = load_bytes(&bytes).unwrap();
@@ -99,7 +100,7 @@ fn changed_bytes_give_a_trace_or_a_refusal() {
     };
     let mut outcomes = [0; 2];
     for (name, rounds) in [("crash-v0.14.0.tracy", 200), ("everything-v0.14.0.tracy", 30)] {
-        let body = unpacked(&fixture_bytes(name));
+        let body = body_of(&fixture_bytes(name));
         for round in 0..rounds {
             let mut changed = body.clone();
             (0..1 + round % 16)

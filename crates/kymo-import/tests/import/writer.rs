@@ -139,17 +139,3 @@ pub fn stored_until(body: &[u8], end: usize) -> Vec<u8> {
     let literals = [vec![0xF0], vec![255; (end - 15) / 255], vec![((end - 15) % 255) as u8]].concat();
     [b"tlZ\x04", &(BLOCK_BYTES as u32).to_le_bytes(), &literals[..], &body[..end]].concat()
 }
-
-/// The body of a real file of zstd streams.
-pub fn unpacked(file: &[u8]) -> Vec<u8> {
-    let mut decoders: Vec<_> = (0..file[5]).map(|_| zstd::stream::write::Decoder::new(Vec::new()).unwrap()).collect();
-    let (mut rest, mut body) = (&file[6..], Vec::new());
-    for stream in (0..decoders.len()).cycle() {
-        let Some((length, after)) = rest.split_first_chunk() else { break };
-        let block;
-        (block, rest) = after.split_at(u32::from_le_bytes(*length) as usize);
-        decoders[stream].write_all(block).and_then(|()| decoders[stream].flush()).unwrap();
-        body.append(decoders[stream].get_mut());
-    }
-    body
-}
