@@ -3,15 +3,18 @@
 
 mod fault;
 pub mod fxt;
+mod input;
 pub mod json;
 pub mod mps;
 pub mod perfetto;
 pub mod ring;
 pub mod ring_file;
 pub mod slices;
+mod spill;
 pub mod stream;
 pub mod tracy;
 pub mod tracy_file;
 pub mod unreal;
 
 pub use fault::Fault;
+pub use input::feed;

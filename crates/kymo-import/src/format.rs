@@ -1,9 +1,9 @@
 //! The formats: how each is recognised, and how it becomes a `.kymo` file.
 
 use std::fs::File;
-use std::io::{BufRead, ErrorKind, Write};
+use std::io::{BufRead, Write};
 
-use kymo_formats::{Fault, fxt, json, mps, perfetto, ring_file, stream, tracy_file, unreal};
+use kymo_formats::{Fault, feed, fxt, json, mps, perfetto, ring_file, stream, tracy_file, unreal};
 use kymo_ingest::Ingest;
 use kymo_model::Ending;
 use kymo_store::{MAGIC, Tuning};
@@ -80,14 +80,6 @@ fn ingest(draft: &Draft, decode: impl FnOnce(&mut Ingest) -> Result<Option<Endin
 }
 
 /// An input that is cut short gives a copy that is.
-fn copy(mut input: impl BufRead, mut output: File) -> Result<(), Fault> {
-    loop {
-        let length = match input.fill_buf() {
-            Ok([]) => return Ok(()),
-            Ok(bytes) => output.write_all(bytes).map(|()| bytes.len()).map_err(Fault::Output)?,
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
-            Err(error) => return Err(Fault::Input(error.to_string())),
-        };
-        input.consume(length);
-    }
+fn copy(input: impl BufRead, mut output: File) -> Result<(), Fault> {
+    feed(input, |bytes| output.write_all(bytes).map_err(Fault::Output)).map(drop)
 }

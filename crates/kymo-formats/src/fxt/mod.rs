@@ -18,7 +18,7 @@ use self::layout::{MAGIC, metadata, record};
 use self::reader::Reader;
 use self::words::{Header, Words};
 use crate::Fault;
-use crate::slices::window::Window;
+use crate::input::Window;
 
 /// A larger record can only be a blob that is too large to keep.
 const MOST_HELD_BYTES: u64 = MAX_TEXT_BYTES as u64 + (1 << 20);

@@ -9,7 +9,7 @@ use super::numbers;
 use super::reader::Reader;
 use super::scanner::{Extent, Scanner, Stop};
 use crate::Fault;
-use crate::slices::window::Window;
+use crate::input::Window;
 
 const MOST_EVENT_BYTES: usize = 64 << 20;
 

@@ -20,7 +20,7 @@ use kymo_model::{Ending, Sink};
 
 use self::reader::Reader;
 use crate::Fault;
-use crate::slices::window::Window;
+use crate::input::Window;
 
 /// A protobuf can start as JSON does, but has a control character within this many bytes.
 const CHECKED_BYTES: usize = 256;

@@ -1,7 +1,7 @@
 //! A flight recorder's rings, as they lie in their file. Each is copied out as the items of a [stream](crate::stream).
 
 use std::fs::File;
-use std::io::{self, BufRead, ErrorKind, Write};
+use std::io::{self, BufRead, Write};
 use std::path::Path;
 
 use kymo_model::{AnomalyKind, Ending, Sink};
@@ -9,8 +9,8 @@ use kymo_ring::seat::{self, MOST_RINGS, Preface};
 use kymo_ring::stream::{Item, Window};
 use kymo_ring::{Fate, Ring};
 
-use crate::Fault;
 use crate::stream::{Family, other_version};
+use crate::{Fault, feed};
 
 /// Whether a file that starts with these bytes is of this format, of whatever version.
 pub fn recognises(start: &[u8]) -> bool {
@@ -20,15 +20,9 @@ pub fn recognises(start: &[u8]) -> bool {
 /// Decodes a ring that has been packed, by way of a copy in `scratch`.
 pub fn decode(input: impl BufRead + Send, scratch: &Path, sink: &mut impl Sink) -> Result<Option<Ending>, Fault> {
     let mut copy = tempfile::tempfile_in(scratch).map_err(Fault::Output)?;
-    let mut input = input.take(MOST_RINGS * Ring::bytes_within(u64::MAX));
-    loop {
-        let length = match input.fill_buf() {
-            Err(error) if error.kind() != ErrorKind::UnexpectedEof => return Err(unreadable(error)),
-            Ok([]) | Err(_) => return decode_file(&copy, sink),
-            Ok(bytes) => copy.write_all(bytes).map(|()| bytes.len()).map_err(Fault::Output)?,
-        };
-        input.consume(length);
-    }
+    let input = input.take(MOST_RINGS * Ring::bytes_within(u64::MAX));
+    feed(input, |bytes| copy.write_all(bytes).map_err(Fault::Output))?;
+    decode_file(&copy, sink)
 }
 
 /// Decodes the rings in a file, which programs may still be writing, and says how the first one's ended.

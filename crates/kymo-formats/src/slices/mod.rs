@@ -31,8 +31,6 @@ mod notes;
 mod pairs;
 mod runs;
 mod sorter;
-pub(crate) mod spill;
-pub(crate) mod window;
 
 use std::path::Path;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::entry::{Batch, Entry};
-use super::spill::{Scratch, Spill};
+use crate::spill::{Scratch, Spill};
 
 const RUN_ENTRIES: usize = 1 << INDEX_BITS;
 const RUN_TAIL_BYTES: usize = 12 << 20;

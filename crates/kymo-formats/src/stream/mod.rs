@@ -3,7 +3,7 @@
 mod family;
 mod member;
 
-use std::io::{BufRead, ErrorKind};
+use std::io::BufRead;
 use std::path::Path;
 
 use kymo_model::{AnomalyKind, Ending, Sink};
@@ -12,7 +12,7 @@ use kymo_ring::stream::{Item, MAGIC, Unpacked, Unpacker};
 
 pub use self::family::Family;
 pub use self::member::{crash_if_fatal, report_loss};
-use crate::Fault;
+use crate::{Fault, feed};
 
 /// Checking each of a crowd of false blocks would take time that grows with the square of the file's size.
 const MOST_DAMAGED_PLACES: u64 = 10_000;
@@ -112,19 +112,9 @@ impl Splitter {
 }
 
 /// Decodes a whole file, and says how its recording ended if it tells.
-pub fn decode(mut input: impl BufRead + Send, _scratch: &Path, sink: &mut impl Sink) -> Result<Option<Ending>, Fault> {
+pub fn decode(input: impl BufRead + Send, _scratch: &Path, sink: &mut impl Sink) -> Result<Option<Ending>, Fault> {
     let (mut splitter, mut family) = (Splitter::default(), Family::stored("kymo stream"));
-    loop {
-        let length = match input.fill_buf() {
-            Ok([]) => break,
-            Ok(bytes) => {
-                splitter.feed(bytes, sink, |id, item, sink| family.take(id, item, sink)).map(|()| bytes.len())?
-            }
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
-            Err(error) => return Err(Fault::Input(error.to_string())),
-        };
-        input.consume(length);
-    }
+    feed(input, |bytes| splitter.feed(bytes, sink, |id, item, sink| family.take(id, item, sink)))?;
     splitter.split(true, sink, |id, item, sink| family.take(id, item, sink))?;
     let (ending, unfinished) = family.finish(sink);
     if unfinished > 0 || (ending.is_none() && !splitter.is_damaged()) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::record::Record;
-pub(super) use crate::slices::spill::{Scratch, Spill};
+pub(super) use crate::spill::{Scratch, Spill};
 
 /// A spill of records of one size.
 pub(super) struct Records<const N: usize>(Spill);

@@ -20,7 +20,7 @@ mod stream;
 mod threads;
 mod transport;
 
-use std::io::{BufRead, ErrorKind};
+use std::io::BufRead;
 use std::path::Path;
 
 use kymo_model::{AnomalyKind, Ending, Sink, Time};
@@ -28,7 +28,7 @@ use kymo_model::{AnomalyKind, Ending, Sink, Time};
 use self::stream::Streams;
 pub use self::transport::recognises;
 use self::transport::{Packet, Transport};
-use crate::Fault;
+use crate::{Fault, feed};
 
 /// Decodes one program's trace as its bytes come, from a file or a socket.
 pub struct Decoder {
@@ -64,17 +64,9 @@ impl Decoder {
 }
 
 /// Decodes a whole file. It does not tell how its recording ended.
-pub fn decode(mut input: impl BufRead + Send, _scratch: &Path, sink: &mut impl Sink) -> Result<Option<Ending>, Fault> {
+pub fn decode(input: impl BufRead + Send, _scratch: &Path, sink: &mut impl Sink) -> Result<Option<Ending>, Fault> {
     let mut decoder = Decoder::new(0, 0);
-    let is_cut = loop {
-        let length = match input.fill_buf() {
-            Ok([]) => break false,
-            Ok(bytes) => decoder.feed(bytes, sink).map(|()| bytes.len())?,
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => break true,
-            Err(error) => return Err(Fault::Input(error.to_string())),
-        };
-        input.consume(length);
-    };
+    let is_cut = feed(input, |bytes| decoder.feed(bytes, sink))?;
     decoder.end(is_cut, sink);
     Ok(None)
 }

@@ -1,11 +1,25 @@
-//! The unread start of an input, as one slice that can be made longer.
+//! The two ways to read an input. A packed stream that stops short is a cut, and no fault.
 
-use std::io::{ErrorKind, Read};
+use std::io::{BufRead, ErrorKind, Read};
 
 use crate::Fault;
 
 const READ_BYTES: usize = 256 << 10;
 
+/// Gives `take` all of an input, piece by piece, and says whether it was cut.
+pub fn feed(mut input: impl BufRead, mut take: impl FnMut(&[u8]) -> Result<(), Fault>) -> Result<bool, Fault> {
+    loop {
+        let length = match input.fill_buf() {
+            Ok([]) => return Ok(false),
+            Ok(bytes) => take(bytes).map(|()| bytes.len())?,
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(true),
+            Err(error) => return Err(Fault::Input(error.to_string())),
+        };
+        input.consume(length);
+    }
+}
+
+/// The unread start of an input, as one slice that can be made longer.
 pub struct Window<R> {
     input: R,
     buffer: Vec<u8>,
