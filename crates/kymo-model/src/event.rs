@@ -57,6 +57,8 @@ pub enum FlowStep {
     Step,
     /// It is the last.
     End,
+    /// It is a last one, and others may branch off the same step.
+    Branch,
 }
 
 /// An arrow from the zone that caused some work to the zone that did it.

@@ -11,7 +11,8 @@ use super::ids::{self, Threads};
 use super::numbers;
 use super::stacks::Stacks;
 use crate::Fault;
-use crate::slices::{Binding, Notes, Slice, Slices, lanes_name, series_name};
+use crate::slices::phase::{Edge, Phase, binding, bound_step};
+use crate::slices::{Notes, Slice, Slices, lanes_name, series_name};
 
 pub struct Reader<'a, S> {
     pub sink: &'a mut S,
@@ -42,17 +43,16 @@ impl<'a, S: Sink> Reader<'a, S> {
     /// None if it lacks a part that its phase needs.
     #[inline(always)]
     pub fn event(&mut self, event: &Event<'_>) -> Option<()> {
-        let (&[phase], thread) = (event.ph.bare(), self.threads.ids(event)) else { return None };
+        let (&[letter], thread) = (event.ph.bare(), self.threads.ids(event)) else { return None };
         let time = numbers::time(event.ts.bare());
-        match phase {
-            b'X' | b'B' | b'E' | b'i' | b'I' | b'R' => self.on_thread(phase, event, thread, time?)?,
-            b'P' if event.sf.is_absent() && event.stack.is_absent() => self.on_thread(phase, event, thread, time?)?,
-            b'P' => self.sample(event)?,
-            b'b' | b'n' | b'e' | b'S' | b'T' | b'p' | b'F' => self.span(phase, event, thread, time?)?,
-            b's' | b't' | b'f' => self.flow(phase, event, thread, time?)?,
-            b'C' => self.counter(event, thread.0, time?),
-            b'M' => self.metadata(event, thread),
-            _ => self.skip(&format!("events of phase {}", phase.escape_ascii())),
+        match Phase::of(letter) {
+            Some(Phase::Sample) if !(event.sf.is_absent() && event.stack.is_absent()) => self.sample(event)?,
+            Some(Phase::Span { edge, nests }) => self.span(edge, nests, event, thread, time?)?,
+            Some(Phase::Flow(step)) => self.flow(step, event, thread, time?)?,
+            Some(Phase::Counter) => self.counter(event, thread.0, time?),
+            Some(Phase::Metadata) => self.metadata(event, thread),
+            Some(phase) => self.on_thread(phase, event, thread, time?)?,
+            None => self.skip(&format!("events of phase {}", letter.escape_ascii())),
         }
         Some(())
     }
@@ -64,30 +64,27 @@ impl<'a, S: Sink> Reader<'a, S> {
             self.stacks.of(self.sink, event).into_iter().for_each(|stack| self.notes.stack(stack));
         }
         if !event.bind_id.0.is_empty() {
-            let step = match [event.flow_in, event.flow_out].map(|flag| matches!(flag.bare(), b"true" | b"1")) {
-                [false, false] => return,
-                [false, true] => FlowStep::Begin,
-                [true, true] => FlowStep::Step,
-                [true, false] => FlowStep::End,
-            };
-            ids::id(event.bind_id).into_iter().for_each(|id| self.notes.flow(Key { space: 0, id }, step));
+            let [flows_in, flows_out] = [event.flow_in, event.flow_out].map(|it| matches!(it.bare(), b"true" | b"1"));
+            if let Some((id, step)) = ids::id(event.bind_id).zip(bound_step(flows_in, flows_out)) {
+                self.notes.flow(Key { space: 0, id }, step);
+            }
         }
     }
 
     #[inline(always)]
-    fn on_thread(&mut self, phase: u8, event: &Event<'_>, thread: (u64, u64), time: Time) -> Option<()> {
+    fn on_thread(&mut self, phase: Phase, event: &Event<'_>, thread: (u64, u64), time: Time) -> Option<()> {
         self.add_extras(event);
         let (track, name) = (self.threads.track(self.sink, thread), event.name.text());
         let (site, category) = (self.slices.site(self.sink, &name), self.slices.category(self.sink, &event.cat.text()));
         let slice = Slice { site, category, notes: &self.notes };
         match phase {
-            b'X' => {
+            Phase::Complete => {
                 // Chrome leaves out the length of a zone that has not ended, and Perfetto writes -1.
                 let length = if event.dur.is_absent() { -1000 } else { numbers::time(event.dur.bare())? };
                 self.slices.complete(track, time, (length != -1000).then(|| time.saturating_add(length)), slice);
             }
-            b'B' => self.slices.begin(track, time, slice),
-            b'E' => self.slices.end(track, time, (!name.is_empty()).then_some(site), &self.notes),
+            Phase::Begin => self.slices.begin(track, time, slice),
+            Phase::End => self.slices.end(track, time, (!name.is_empty()).then_some(site), &self.notes),
             _ => match event.s.bare() {
                 b"g" => self.slices.instant(track, time, Scope::Trace, slice),
                 b"p" => self.slices.instant(track, time, Scope::Process, slice),
@@ -97,30 +94,25 @@ impl<'a, S: Sink> Reader<'a, S> {
         Some(())
     }
 
-    fn span(&mut self, phase: u8, event: &Event<'_>, thread: (u64, u64), time: Time) -> Option<()> {
+    fn span(&mut self, edge: Edge, nests: bool, event: &Event<'_>, thread: (u64, u64), time: Time) -> Option<()> {
         self.add_extras(event);
         let (name, category_text) = (event.name.text(), event.cat.text());
         let (site, category) = (self.slices.site(self.sink, &name), self.slices.category(self.sink, &category_text));
-        // Events of the old kind do not nest, so the name is part of the id.
-        let key = ids::key(event, thread.0, (category, (!b"bne".contains(&phase)).then_some(site)))?;
+        let key = ids::key(event, thread.0, (category, (!nests).then_some(site)))?;
         let slice = Slice { site, category, notes: &self.notes };
-        match phase {
-            b'b' | b'S' => {
+        match edge {
+            Edge::Begin => {
                 self.slices.span_begin(key, self.sink.async_lanes(thread.0, &lanes_name(&category_text)), time, slice);
             }
-            b'e' | b'F' => self.slices.span_end(key, time, (!name.is_empty()).then_some(site), &self.notes),
-            _ => self.slices.span_instant(key, self.threads.track(self.sink, thread), time, slice),
+            Edge::End => self.slices.span_end(key, time, (!name.is_empty()).then_some(site), &self.notes),
+            Edge::Instant => self.slices.span_instant(key, self.threads.track(self.sink, thread), time, slice),
         }
         Some(())
     }
 
-    fn flow(&mut self, phase: u8, event: &Event<'_>, thread: (u64, u64), time: Time) -> Option<()> {
+    fn flow(&mut self, step: FlowStep, event: &Event<'_>, thread: (u64, u64), time: Time) -> Option<()> {
         let key = ids::key(event, thread.0, (event.cat.text(), event.name.text()))?;
-        let (step, binding) = match phase {
-            b's' => (FlowStep::Begin, Binding::Enclosing),
-            b't' => (FlowStep::Step, Binding::Enclosing),
-            _ => (FlowStep::End, if event.bp.bare() == b"e" { Binding::Enclosing } else { Binding::Next }),
-        };
+        let binding = binding(step, event.bp.bare() == b"e");
         self.slices.flow(self.threads.track(self.sink, thread), time, key, step, binding);
         Some(())
     }

@@ -29,6 +29,7 @@ mod lanes;
 mod names;
 mod notes;
 mod pairs;
+pub(crate) mod phase;
 mod runs;
 mod sorter;
 

@@ -17,7 +17,7 @@ const STACK: u8 = 7;
 const FLOW: u8 = 8;
 const TOO_LONG: u8 = 9;
 
-const STEPS: [FlowStep; 3] = [FlowStep::Begin, FlowStep::Step, FlowStep::End];
+const STEPS: [FlowStep; 4] = [FlowStep::Begin, FlowStep::Step, FlowStep::End, FlowStep::Branch];
 
 /// The fields, text, stack and flows of one event. Clear it and fill it again for the next.
 #[derive(Clone, Default)]

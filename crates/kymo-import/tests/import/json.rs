@@ -127,3 +127,40 @@ fn json_that_is_no_trace_is_said_to_be_none() {
         assert!(refusal.contains("it looks like JSON, but is no trace"), "{refusal}");
     }
 }
+
+fn arrows(loaded: &Loaded) -> Vec<(&str, &str)> {
+    let name = |id| loaded.zones.iter().find(|zone| zone.id == id).unwrap().name.as_str();
+    let mut arrows: Vec<_> = loaded.flows.iter().map(|flow| (name(flow.from.0), name(flow.to.0))).collect();
+    arrows.sort_unstable();
+    arrows
+}
+
+#[test]
+fn several_arrows_leave_one_zone() {
+    let loaded = read(
+        r#"[{"ph":"X","name":"post","ts":0,"dur":2,"bind_id":"0x1","flow_out":true},{"ph":"s","id":1,"ts":1},
+        {"ph":"X","name":"a","ts":3,"dur":1,"bind_id":"0x1","flow_in":true},
+        {"ph":"X","name":"b","ts":5,"dur":1,"bind_id":1,"flow_in":true,"flow_out":true},
+        {"ph":"X","name":"c","ts":7,"dur":1,"bind_id":1,"flow_in":true},
+        {"ph":"f","id":1,"ts":9},{"ph":"X","name":"d","ts":10,"dur":1},
+        {"ph":"X","name":"e","ts":12,"dur":2},{"ph":"f","bp":"e","id":1,"ts":13},
+        {"ph":"X","name":"stray","ts":15,"dur":1,"bind_id":2,"flow_in":true}]"#,
+    );
+    assert_eq!(arrows(&loaded), [("b", "c"), ("post", "a"), ("post", "b"), ("post", "d"), ("post", "e")]);
+    assert_eq!(loaded.anomaly_counts(), [("unmatched_flow", 1)]);
+}
+
+#[test]
+fn samples_find_their_process_and_their_frames() {
+    let loaded = read(
+        r#"{"traceEvents":[{"ph":"M","name":"thread_name","pid":7,"tid":8,"args":{"name":"main"}},
+        {"ph":"P","pid":7,"tid":8,"ts":3,"stack":["outer","inner"]}],
+        "samples":[{"tid":8,"ts":1,"sf":"leaf"},{"tid":8,"ts":2,"sf":"missing"},{"tid":8,"sf":"leaf"}],
+        "stackFrames":{"leaf":{"name":"work","parent":"root"},"root":{"name":"main"}}}"#,
+    );
+    let samples: Vec<_> = loaded.samples.iter().map(|it| (it.time, loaded.functions(it.stack).join(" < "))).collect();
+    assert_eq!(samples, [(1000, "work < main".into()), (2000, "(unknown)".into()), (3000, "inner < outer".into())]);
+    let tracks: Vec<_> = loaded.catalog().tracks.iter().map(|(_, it)| (it.pid, it.name.as_str())).collect();
+    assert_eq!(tracks, [(7, "main")]);
+    assert_eq!(loaded.anomaly_counts(), [("malformed_data", 1), ("unresolved_name", 1)]);
+}
