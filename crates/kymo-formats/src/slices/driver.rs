@@ -19,11 +19,17 @@ use super::{CATEGORY_FIELD, CLOCK_OFFSET_PROPERTY, LARGE_TIME};
 const DATES: Range<Time> = 946_684_800_000_000_000..4_102_444_800_000_000_000;
 /// The most steps of flows that wait for a zone to begin, on all tracks together.
 const MOST_WAITING: usize = 1 << 20;
+/// How many entries of an instant's time are searched for a step of a flow.
+const MOST_TIES: usize = 256;
+/// The field for the category of a zone that has an argument called [`CATEGORY_FIELD`].
+const OTHER_CATEGORY_FIELD: &str = "cat";
 
 struct TrackState {
     lanes: Lanes,
     /// When its latest zone began, and on which lane.
     latest: (Time, TrackId),
+    /// Its latest instant that became a zone.
+    anchor: Option<(Time, ZoneId)>,
     /// The steps of flows that belong to its next zone.
     waiting: Vec<(Key, FlowStep)>,
 }
@@ -32,6 +38,8 @@ pub struct Driver<'a, S> {
     sink: &'a mut S,
     names: &'a Names,
     category_key: NameId,
+    /// Whether any argument has that key too.
+    is_category_key_shared: bool,
     clock_origin: Option<i64>,
     /// What is taken off each time. The first entry decides it.
     offset: Option<Time>,
@@ -42,7 +50,17 @@ pub struct Driver<'a, S> {
 impl<'a, S: Sink> Driver<'a, S> {
     pub fn new(sink: &'a mut S, names: &'a Names, clock_origin: Option<i64>) -> Driver<'a, S> {
         let category_key = sink.name(CATEGORY_FIELD);
-        Driver { sink, names, category_key, clock_origin, offset: None, tracks: Vec::new(), waiting_count: 0 }
+        let is_category_key_shared = names.has_key(CATEGORY_FIELD);
+        Driver {
+            sink,
+            names,
+            category_key,
+            is_category_key_shared,
+            clock_origin,
+            offset: None,
+            tracks: Vec::new(),
+            waiting_count: 0,
+        }
     }
 
     fn start_clock(&mut self, first: Time) -> Time {
@@ -62,7 +80,7 @@ impl<'a, S: Sink> Driver<'a, S> {
     pub fn drive(&mut self, batch: &Batch) {
         let Some(first) = batch.entries.first() else { return };
         let offset = self.offset.unwrap_or_else(|| self.start_clock(first.time));
-        for entry in &batch.entries {
+        for (index, entry) in batch.entries.iter().enumerate() {
             let (track, time, tail) = (TrackId(entry.owner), entry.time - offset, batch.tail(entry));
             match entry.kind {
                 Kind::Complete => self.complete(entry, time, offset, tail),
@@ -74,7 +92,7 @@ impl<'a, S: Sink> Driver<'a, S> {
                         None => self.sink.end(track, time),
                     }
                 }
-                _ => self.drive_other(entry, time, tail),
+                _ => self.drive_other(entry, time, tail, &batch.entries[index + 1..]),
             }
         }
     }
@@ -89,7 +107,12 @@ impl<'a, S: Sink> Driver<'a, S> {
     fn track(&mut self, track: TrackId) -> (&mut TrackState, &mut S) {
         while self.tracks.len() <= track.0 as usize {
             let new = TrackId(self.tracks.len() as u32);
-            self.tracks.push(TrackState { lanes: Lanes::new(new), latest: (NEVER, new), waiting: Vec::new() });
+            self.tracks.push(TrackState {
+                lanes: Lanes::new(new),
+                latest: (NEVER, new),
+                anchor: None,
+                waiting: Vec::new(),
+            });
         }
         (&mut self.tracks[track.0 as usize], self.sink)
     }
@@ -123,7 +146,10 @@ impl<'a, S: Sink> Driver<'a, S> {
     #[inline(always)]
     fn describe(&mut self, entry: &Entry, lane: TrackId, time: Time, notes: &[u8]) {
         if let Some((_, text)) = self.names.category(entry.category) {
-            self.sink.annotate(lane, Note::Field(self.category_key, Value::Text(text)));
+            let is_rival = |(item, _)| matches!(item, Item::Note(Note::Field(key, _)) if key == self.category_key);
+            let is_taken = self.is_category_key_shared && items(notes).any(is_rival);
+            let key = if is_taken { self.sink.name(OTHER_CATEGORY_FIELD) } else { self.category_key };
+            self.sink.annotate(lane, Note::Field(key, Value::Text(text)));
         }
         self.annotate(lane, None, time, notes);
     }
@@ -149,7 +175,8 @@ impl<'a, S: Sink> Driver<'a, S> {
 
     fn flow_to_enclosing(&mut self, key: Key, step: FlowStep, track: TrackId, time: Time) {
         let (state, sink) = self.track(track);
-        let zone = state.lanes.enclosing(sink, time);
+        let anchor = state.anchor.filter(|&(at, _)| at == time).map(|(_, zone)| zone);
+        let zone = state.lanes.enclosing(sink, time).or(anchor);
         self.flow(key, step, zone, (track, time));
     }
 
@@ -165,7 +192,23 @@ impl<'a, S: Sink> Driver<'a, S> {
         }
     }
 
-    fn instant(&mut self, entry: &Entry, track: TrackId, time: Time, scope: Scope, notes: &[u8]) {
+    /// Arrows join zones, so an instant that is in a flow and outside every zone becomes one of no length.
+    fn instant(&mut self, entry: &Entry, track: TrackId, time: Time, scope: Scope, notes: &[u8], later: &[Entry]) {
+        let mut ties = later.iter().take(MOST_TIES).take_while(|it| it.time == entry.time);
+        let next = ties.find(|it| it.owner == track.0 && matches!(it.kind, Kind::Flow | Kind::Instant));
+        let is_in_flow = next.is_some_and(|it| it.kind == Kind::Flow)
+            || items(notes).any(|(item, _)| matches!(item, Item::Flow(..)));
+        let (state, sink) = self.track(track);
+        if !is_in_flow || state.lanes.enclosing(sink, time).is_some() {
+            return self.event(entry, track, time, scope, notes);
+        }
+        self.begin(&Entry { owner: track.0, ..*entry }, track, time, notes);
+        let (state, sink) = self.track(track);
+        state.anchor = sink.open_zone(track).map(|zone| (time, zone));
+        sink.end(track, time);
+    }
+
+    fn event(&mut self, entry: &Entry, track: TrackId, time: Time, scope: Scope, notes: &[u8]) {
         let (mut lines, mut fields) = (Vec::new(), SmallVec::<[Field<'_>; 16]>::new());
         for (item, _) in items(notes) {
             match item {
@@ -194,7 +237,7 @@ impl<'a, S: Sink> Driver<'a, S> {
                 self.describe(entry, lane, time, notes);
             }
         } else if entry.kind == Kind::SpanInstant {
-            self.instant(entry, self.sink.span_lane(key).unwrap_or(track), time, Scope::Thread, notes);
+            self.instant(entry, self.sink.span_lane(key).unwrap_or(track), time, Scope::Thread, notes, &[]);
         } else {
             if let Some(lane) = self.sink.span_lane(key) {
                 self.annotate(lane, entry.site(), time, notes);
@@ -204,10 +247,10 @@ impl<'a, S: Sink> Driver<'a, S> {
     }
 
     #[inline(never)]
-    fn drive_other(&mut self, entry: &Entry, time: Time, tail: &[u8]) {
+    fn drive_other(&mut self, entry: &Entry, time: Time, tail: &[u8], later: &[Entry]) {
         let (track, value) = (TrackId(entry.owner), entry.value);
         match entry.kind {
-            Kind::Instant => self.instant(entry, track, time, Scope::ALL[value as usize], tail),
+            Kind::Instant => self.instant(entry, track, time, Scope::ALL[value as usize], tail, later),
             Kind::SpanBegin | Kind::SpanInstant | Kind::SpanEnd => self.drive_span(entry, time, tail),
             Kind::Flow | Kind::FlowToNext => match items(tail).next() {
                 Some((Item::Flow(key, step), _)) if entry.kind == Kind::Flow => {

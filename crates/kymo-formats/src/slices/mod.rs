@@ -62,7 +62,7 @@ pub struct Slice<'a> {
     pub site: SiteId,
     /// Its category.
     pub category: Category,
-    /// Its fields and flows. An instant's flows go to the zone around it.
+    /// Its fields and flows. An instant's flows go to the zone around it, and with none it becomes a zone itself.
     pub notes: &'a Notes,
 }
 

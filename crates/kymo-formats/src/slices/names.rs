@@ -32,6 +32,10 @@ pub(super) struct Names {
 }
 
 impl Names {
+    pub fn has_key(&self, key: &str) -> bool {
+        self.keys.contains_key(key.as_bytes())
+    }
+
     #[inline]
     pub fn category(&self, category: Category) -> Option<&(NameId, Box<[u8]>)> {
         self.categories.get(usize::from(category.0).wrapping_sub(1))

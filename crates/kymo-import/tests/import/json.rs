@@ -20,8 +20,8 @@ fn corrections(name: &str) -> Value {
             "unfinished_slices": 0, "zero_length_slices": null,
             "top5_by_total_time": longest("RasterTask", 64, 165_570_000),
         }),
-        // 169 flows start or end at an instant that is outside every zone.
-        "chromium.json.gz" => json!({ "flows": 3768 - 169, "threads_with_slices": 51 }),
+        // 14 flows start at the begin of an async span, where their thread has no zone.
+        "chromium.json.gz" => json!({ "flows": 3768 - 14, "threads_with_slices": 51 }),
         "kineto-epoch-fractional.json.gz" => json!({
             "slices": 45_422, "finished_dur_sum_ns": 3_437_226_132u64, "threads_with_slices": 7,
             "top5_by_total_time": longest("cudaLaunchKernel", 4350, 206_153_292),
@@ -163,4 +163,27 @@ fn samples_find_their_process_and_their_frames() {
     let tracks: Vec<_> = loaded.catalog().tracks.iter().map(|(_, it)| (it.pid, it.name.as_str())).collect();
     assert_eq!(tracks, [(7, "main")]);
     assert_eq!(loaded.anomaly_counts(), [("malformed_data", 1), ("unresolved_name", 1)]);
+}
+
+#[test]
+fn an_instant_outside_zones_becomes_one_if_it_is_in_a_flow() {
+    let loaded = read(
+        r#"[{"ph":"i","name":"post","ts":1},{"ph":"i","name":"plain","ts":2},{"ph":"s","id":1,"ts":1},
+        {"ph":"B","name":"run","ts":3},{"ph":"i","name":"inside","ts":4,"bind_id":5,"flow_out":true},
+        {"ph":"f","bp":"e","id":1,"ts":4},{"ph":"E","ts":5},{"ph":"i","name":"done","ts":6,"bind_id":5,"flow_in":true}]"#,
+    );
+    assert_eq!((arrows(&loaded), loaded.anomaly_counts()), (vec![("post", "run"), ("run", "done")], vec![]));
+    let zones: Vec<_> = loaded.zones.iter().map(|zone| (zone.start, zone.end, zone.depth)).collect();
+    assert_eq!(zones, [(1000, 1000, 0), (3000, 5000, 0), (6000, 6000, 0)]);
+    assert!(loaded.events.iter().map(|event| &event.name).eq(["plain", "inside"]));
+}
+
+#[test]
+fn an_argument_called_category_does_not_hide_the_category() {
+    let loaded = read(
+        r#"[{"ph":"X","name":"both","cat":"io","ts":1,"dur":1,"args":{"category":"books"}},
+        {"ph":"X","name":"plain","cat":"io","ts":3,"dur":1}]"#,
+    );
+    assert_eq!(loaded.zone("both").fields, [("cat".into(), "io".into()), ("category".into(), "books".into())]);
+    assert_eq!(loaded.zone("plain").fields, [("category".into(), "io".into())]);
 }

@@ -31,10 +31,7 @@ fn zlib(bytes: &[u8]) -> Vec<u8> {
 fn samples_hold_what_perfetto_finds() {
     let mut wrong = Vec::new();
     for (name, mut loaded, mut expected) in corpus("perfetto") {
-        if name == "chromium.pftrace" {
-            // Arrows join zones here, so an instant with no zone around it has none.
-            expected["flows"] = 3808.into();
-        } else if name == "ftrace-compact-sched.pftrace" {
+        if name == "ftrace-compact-sched.pftrace" {
             // Perfetto's own figures for finished stays, without the idle task. It also drops each CPU's first.
             (expected["sched_slices"], expected["sched_dur_sum_ns"]) = (1034.into(), 7_124_190_710u64.into());
             let mut cpus = HashSet::new();
