@@ -9,7 +9,10 @@ use kymo_store::zones::encode_note;
 
 use crate::Ingest;
 
-const MOST_LANES: usize = 1024;
+const MOST_LANES: usize = 1 << 16;
+/// A zone tries the first lanes, and then some of the rest, which take turns.
+const FIRST_LANES: usize = 64;
+const OTHER_TRIES: usize = 256;
 /// Intervals wait to be sorted until a flush, or until they are this many or their notes this large.
 const MOST_WAITING: usize = 1 << 16;
 const MOST_WAITING_NOTE_BYTES: usize = 16 << 20;
@@ -31,6 +34,8 @@ struct Lane {
 pub struct Lanes {
     /// Each track's lanes, of which the first is the track itself.
     by_track: BTreeMap<TrackId, Vec<Lane>>,
+    /// Where the next search beyond the first lanes starts.
+    turn: usize,
     waiting: Vec<Interval>,
     notes: Vec<u8>,
 }
@@ -56,11 +61,15 @@ impl Ingest {
         }
     }
 
-    /// The first of a track's lanes on which a zone can begin at `start`: inside an interval that lasts until `end`, if
+    /// One of a track's lanes on which a zone can begin at `start`: inside an interval that lasts until `end`, if
     /// that is known, or else on its own.
     pub(crate) fn find_lane(&mut self, track: TrackId, start: Time, end: Option<Time>) -> Option<TrackId> {
         let mut lanes = self.lanes.by_track.remove(&track).unwrap_or_else(|| vec![Lane { track, ends: Vec::new() }]);
-        let mut found = lanes.iter_mut().position(|lane| {
+        let (others, turn) = (lanes.len().saturating_sub(FIRST_LANES), self.lanes.turn);
+        let other_tries = (turn..).take(others.min(OTHER_TRIES)).map(|turn| FIRST_LANES + turn % others);
+        let mut found = (0..lanes.len() - others).chain(other_tries).find(|&index| {
+            let lane = &mut lanes[index];
+            self.lanes.turn += usize::from(index >= FIRST_LANES);
             self.close_intervals(lane, start);
             let nesting = &self.tracks[lane.track.0 as usize];
             let fits = lane.ends.last().is_none_or(|&outer| end.is_some_and(|end| end <= outer));

@@ -34,7 +34,7 @@ anomaly_kinds! {
     UnmatchedEnd "unmatched_end" "A zone ended that had not begun, and the end was ignored. Expect this after a late attach; otherwise look for a zone that is ended twice.",
     MisnestedEnd "misnested_end" "A zone ended before one that began inside it. Both keep their own times. End zones in the reverse order of their begins.",
     OverlappingZones "overlapping_zones" "Zones on one thread overlapped without nesting. All are kept, on extra lanes.",
-    TooManyLanes "too_many_lanes" "More than 1,024 zones on one track overlapped without nesting, and the rest were dropped. Look for spans that are begun and never ended.",
+    TooManyLanes "too_many_lanes" "Zones that overlapped on one track without nesting filled its 65,536 lanes, and the rest were dropped. Look for spans that are begun and never ended.",
     TooManySpans "too_many_spans" "More than 65,536 spans or tasks of one group were open at once, and the rest were dropped. Look for spans that are begun and never ended.",
     UnmatchedFlow "unmatched_flow" "A flow ended that had not begun, or had no zone to attach to, and has no arrow. Begin and end flows inside zones.",
     TooManyFlows "too_many_flows" "More than 900,000 flows waited for their next step, and the oldest were forgotten. End each flow that is begun.",

@@ -187,3 +187,12 @@ fn an_argument_called_category_does_not_hide_the_category() {
     assert_eq!(loaded.zone("both").fields, [("cat".into(), "io".into()), ("category".into(), "books".into())]);
     assert_eq!(loaded.zone("plain").fields, [("category".into(), "io".into())]);
 }
+
+#[test]
+fn thousands_of_zones_that_overlap_are_all_kept_on_few_more_lanes() {
+    let event = |n: i64| format!(r#"{{"ph":"X","ts":{n},"dur":3000}}"#);
+    let loaded = read(&format!("[{}]", (0..10_000).map(event).collect::<Vec<_>>().join(",")));
+    assert!(loaded.zones.len() == 10_000 && loaded.zones.iter().all(|zone| zone.end - zone.start == 3_000_000));
+    assert!((3000..4000).contains(&loaded.catalog().tracks.len()), "{}", loaded.catalog().tracks.len());
+    assert!(matches!(loaded.anomaly_counts()[..], [("overlapping_zones", _)]));
+}
