@@ -172,7 +172,11 @@ fn decode_words(context: &mut Context<'_>, base: u64, mut words: &[u64], sink: &
         let Some((&word, rest)) = words.split_first() else { return Some(()) };
         words = if word::is_record(word) {
             let (&head, rest) = words.split_first_chunk()?;
-            let record = Record::unpack(head)?;
+            let Some(record) = Record::unpack(head) else {
+                words = Record::words_after(words)?;
+                context.thread.anomaly(AnomalyKind::SkippedRecords, "records from a newer kymo crate", sink);
+                continue;
+            };
             let (piece, rest) = rest.split_at_checked(record.length.div_ceil(8))?;
             context.record(record, piece, sink)?;
             rest

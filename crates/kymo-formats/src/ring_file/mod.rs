@@ -49,6 +49,9 @@ pub fn decode_file(file: &File, sink: &mut impl Sink) -> Result<Option<Ending>, 
             Ok(())
         };
         window.send(None, take).map_err(unreadable)?;
+        if ring.is_truncated() {
+            sink.anomaly(AnomalyKind::FileCut, "it was truncated while it was read", 1, None);
+        }
         family.take(number, Item::Fate(window.fate()), sink);
         family.close(number, sink);
         if number == 0 && window.fate() == Fate::Unknown {

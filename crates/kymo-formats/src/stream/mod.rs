@@ -78,6 +78,11 @@ impl Splitter {
                 Unpacked::Block(size, id, mut words) => {
                     (done, self.is_lost) = (done + size, false);
                     while !words.is_empty() {
+                        if let Some(rest) = Item::words_after_unknown(words) {
+                            sink.anomaly(AnomalyKind::SkippedRecords, "items from a newer kymo crate", 1, None);
+                            words = rest;
+                            continue;
+                        }
                         let Some(item) = Item::read(&mut words) else {
                             sink.anomaly(AnomalyKind::MalformedData, "an item of a stream", 1, None);
                             break;
