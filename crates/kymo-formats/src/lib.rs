@@ -7,6 +7,7 @@ mod input;
 pub mod json;
 pub mod mps;
 pub mod perfetto;
+mod reuse;
 pub mod ring;
 pub mod ring_file;
 pub mod slices;

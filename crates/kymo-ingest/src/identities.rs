@@ -1,5 +1,6 @@
 //! Which track each thread has, and what tracks and processes are called.
 
+use kymo_model::catalog::clipped;
 use kymo_model::{Time, Track, TrackId, TrackKind};
 use kymo_store::{Definition, Writer};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,7 +33,7 @@ impl Identities {
     }
 
     pub fn add_track(&mut self, writer: &mut Writer, track: Track) -> TrackId {
-        let id = TrackId(self.tracks.len() as u32);
+        let (id, track) = (TrackId(self.tracks.len() as u32), Track { name: clipped(&track.name).to_owned(), ..track });
         writer.define(Definition::Track(id, track.clone()));
         self.tracks.push(track);
         id
@@ -50,7 +51,7 @@ impl Identities {
     }
 
     fn rename(&mut self, writer: &mut Writer, id: TrackId, name: &str) {
-        let track = &mut self.tracks[id.0 as usize];
+        let (track, name) = (&mut self.tracks[id.0 as usize], clipped(name));
         if track.name != name {
             name.clone_into(&mut track.name);
             writer.define(Definition::Track(id, track.clone()));

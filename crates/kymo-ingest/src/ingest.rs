@@ -2,6 +2,7 @@ use std::io;
 use std::path::Path;
 
 use kymo_model::code::Unresolved;
+use kymo_model::zone::MAX_DEPTH;
 use kymo_model::{Anomaly, AnomalyKind, Ending, Site, SiteId, Span, TIME_LIMIT, Time, TrackId};
 use kymo_store::{Definition, Row, Tuning, Writer};
 
@@ -21,6 +22,9 @@ use crate::stacks::Stacks;
 
 /// All tracks together buffer at most this many pages' worth, however many tracks there are.
 const BUFFERED_PAGES: usize = 48;
+/// One number can claim any depth after a loss. Each loss earns this many partial zones, and a few deep ones' are saved.
+const PARTIAL_ZONES_A_LOSS: usize = 256;
+const MOST_SAVED_PARTIAL_ZONES: usize = 4 * MAX_DEPTH;
 
 /// How far a trace has come.
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,6 +72,7 @@ pub struct Ingest {
     active: Vec<TrackId>,
     buffered_zones: usize,
     buffered_note_bytes: usize,
+    spare_partial_zones: usize,
     latest: Time,
 }
 
@@ -99,6 +104,7 @@ impl Ingest {
             active: Vec::new(),
             buffered_zones: 0,
             buffered_note_bytes: 0,
+            spare_partial_zones: MOST_SAVED_PARTIAL_ZONES,
             latest: 1 - TIME_LIMIT,
         })
     }
@@ -293,11 +299,17 @@ impl Ingest {
     }
 
     /// Opens zones whose begins were lost. Each learns its site from its end.
-    pub(crate) fn resume_zones(&mut self, track: TrackId, time: Time, depth: usize) {
+    pub(crate) fn resume_zones(&mut self, track: TrackId, time: Time, claimed: usize) {
+        let spare = (self.spare_partial_zones + PARTIAL_ZONES_A_LOSS).min(MOST_SAVED_PARTIAL_ZONES);
+        let depth = if claimed.min(MAX_DEPTH) <= spare { claimed } else { spare };
+        self.spare_partial_zones = spare - depth.min(MAX_DEPTH);
+        if depth < claimed {
+            self.anomalies.add(AnomalyKind::TooDeep, "after many losses", 1, Some(track), Some(time));
+        }
         if depth > 0 {
             let time = time.max(self.tracks[track.0 as usize].last_time);
             let site = self.names.site(&mut self.writer, &Site { name: "(unknown)".into(), ..Site::default() });
-            let kept = depth.min(kymo_model::zone::MAX_DEPTH);
+            let kept = depth.min(MAX_DEPTH);
             (0..kept).for_each(|_| self.begin_slowly(track, time, site));
             let nesting = &mut self.tracks[track.0 as usize];
             nesting.mark_all_partial();

@@ -16,6 +16,14 @@ use crate::{CodeId, FrameSetId, LockId, NameId, PlotId, PoolId, SiteId, StackId,
 /// The most sites that a trace tells apart. Zones of any further ones share the last.
 pub const MAX_SITES: usize = 1 << 22;
 
+/// The bytes that are kept of a name that is copied into many others, such as a track's into its lanes'.
+pub const MAX_NAME_BYTES: usize = 1024;
+
+/// As much of such a name as is kept.
+pub fn clipped(name: &str) -> &str {
+    &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
+}
+
 /// A colour, as `0xRRGGBB`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Colour(pub u32);

@@ -129,6 +129,21 @@ impl<'a> Block<'a> {
     }
 }
 
+/// How many more bytes a search may check in vain. A crowd of false blocks, each of which claims the rest of the file,
+/// would otherwise take time that grows with the square of its size.
+pub struct Patience(u64);
+
+impl Patience {
+    pub fn over(bytes: u64) -> Patience {
+        Patience(bytes.saturating_mul(16))
+    }
+
+    pub fn attempt<T>(&mut self, at: BlockRef, read: impl FnOnce() -> Decoded<T>) -> Option<T> {
+        let rest = self.0.checked_sub(at.len.into())?;
+        read().inspect_err(|_| self.0 = rest).ok()
+    }
+}
+
 /// Reads blocks at any offset, from any thread.
 #[derive(Debug)]
 pub struct BlockReader(pub File);
@@ -184,16 +199,19 @@ impl BlockReader {
     /// Visits the sound blocks in `range` in order, and the offset of each stretch that had to be stepped over.
     /// Returns where the last sound block ends: what lies beyond is cut short, or still being written.
     pub fn scan(&self, range: Range<u64>, mut visit: impl FnMut(Result<Block<'_>, u64>)) -> u64 {
-        let mut buffer = Vec::new();
+        let (mut buffer, mut patience) = (Vec::new(), Patience::over(range.end.saturating_sub(range.start)));
         let mut offset = range.start;
         while offset < range.end {
-            if let Some(block) = self.header(offset, range.end).and_then(|(at, _)| self.block(at, &mut buffer).ok()) {
+            if let Some((at, _)) = self.header(offset, range.end)
+                && let Some(block) = patience.attempt(at, || self.block(at, &mut buffer))
+            {
                 offset = block.at.end();
                 visit(Ok(block));
                 continue;
             }
             let mut later = self.candidates(offset + 1..range.end);
-            let Some((next, _)) = later.find(|&(at, _)| self.block(at, &mut buffer).is_ok()) else { break };
+            let mut is_sound = |at| patience.attempt(at, || self.block(at, &mut buffer).map(drop)).is_some();
+            let Some((next, _)) = later.find(|&(at, _)| is_sound(at)) else { break };
             visit(Err(offset));
             offset = next.offset;
         }

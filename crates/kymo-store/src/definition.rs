@@ -84,25 +84,28 @@ impl Status {
     }
 }
 
-/// Ids come nearly in order, so one far ahead is damage, and must not size a table.
-fn define<Id: From<u32> + Into<u32> + Copy, T: Default>(dictionary: &mut Dictionary<Id, T>, id: Id, value: T) {
-    if (id.into() as usize) < dictionary.len() + (1 << 20) {
+/// Each id takes some room in the file, so a greater one than that has room for is damage, and must not size a table.
+fn define<Id, T: Default>(dictionary: &mut Dictionary<Id, T>, id: Id, value: T, file_bytes: u64)
+where
+    Id: From<u32> + Into<u32> + Copy,
+{
+    if u64::from(id.into()) < file_bytes.saturating_mul(8).max(1 << 16) {
         dictionary.set(id, value);
     }
 }
 
 impl Definition {
-    pub(crate) fn apply(self, catalog: &mut Catalog) {
+    pub(crate) fn apply(self, catalog: &mut Catalog, file_bytes: u64) {
         match self {
-            Definition::Site(id, site) => define(&mut catalog.sites, id, site),
-            Definition::Track(id, track) => define(&mut catalog.tracks, id, track),
-            Definition::Name(id, name) => define(&mut catalog.names, id, name),
-            Definition::Plot(id, plot) => define(&mut catalog.plots, id, plot),
-            Definition::FrameSet(id, set) => define(&mut catalog.frame_sets, id, set),
-            Definition::Lock(id, lock) => define(&mut catalog.locks, id, lock),
-            Definition::Pool(id, pool) => define(&mut catalog.pools, id, pool),
-            Definition::Code(id, code) => define(&mut catalog.code, id, code),
-            Definition::Stack(id, call) => define(&mut catalog.stacks, id, call),
+            Definition::Site(id, site) => define(&mut catalog.sites, id, site, file_bytes),
+            Definition::Track(id, track) => define(&mut catalog.tracks, id, track, file_bytes),
+            Definition::Name(id, name) => define(&mut catalog.names, id, name, file_bytes),
+            Definition::Plot(id, plot) => define(&mut catalog.plots, id, plot, file_bytes),
+            Definition::FrameSet(id, set) => define(&mut catalog.frame_sets, id, set, file_bytes),
+            Definition::Lock(id, lock) => define(&mut catalog.locks, id, lock, file_bytes),
+            Definition::Pool(id, pool) => define(&mut catalog.pools, id, pool, file_bytes),
+            Definition::Code(id, code) => define(&mut catalog.code, id, code, file_bytes),
+            Definition::Stack(id, call) => define(&mut catalog.stacks, id, call, file_bytes),
             Definition::Process(pid, name) => drop(catalog.processes.insert(pid, name)),
             Definition::Property(key, value) => drop(catalog.properties.insert(key, value)),
             Definition::Origin(unix_ns) => catalog.origin_unix_ns = Some(unix_ns),

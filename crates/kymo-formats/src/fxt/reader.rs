@@ -88,8 +88,10 @@ impl<'a, S: Sink> Reader<'a, S> {
         let provider = header.bits(20, 51);
         match header.bits(16, 19) {
             metadata::PROVIDER_INFO | metadata::PROVIDER_SECTION => {
+                let reuse = std::mem::take(&mut self.tables.reuse);
                 self.other_tables.insert(self.provider.replace(provider), std::mem::take(&mut self.tables));
                 self.tables = self.other_tables.remove(&self.provider).unwrap_or_default();
+                self.tables.reuse = reuse;
             }
             metadata::PROVIDER_EVENT if header.bits(52, 55) == 0 => {
                 self.sink.anomaly(AnomalyKind::LostEvents, &format!("provider {provider} filled its buffer"), 1, None);
@@ -103,6 +105,7 @@ impl<'a, S: Sink> Reader<'a, S> {
     pub fn finish(mut self) -> Result<(), Fault> {
         let undefined = self.other_tables.values().chain([&self.tables]).map(|tables| tables.undefined.get()).sum();
         self.sink.anomaly(AnomalyKind::UnresolvedName, "FXT strings", undefined, None);
+        self.tables.reuse.report(self.sink);
         self.name_threads();
         self.slices.finish(self.sink)
     }

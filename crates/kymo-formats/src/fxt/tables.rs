@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::INLINE_STRING;
 use super::words::Words;
+use crate::reuse::Reuse;
 use crate::slices::Category;
 
 const NS_PER_SECOND: u64 = 1_000_000_000;
@@ -33,10 +34,13 @@ pub struct Tables {
     ticks_per_second: Option<u64>,
     /// How many references were to strings that had not been defined.
     pub undefined: Cell<u64>,
+    /// All providers share one, which goes with the current tables.
+    pub reuse: Reuse,
 }
 
 impl Tables {
     pub fn define_string(&mut self, index: u64, bytes: &[u8]) {
+        self.reuse.define(bytes.len());
         if index != 0 {
             self.strings.insert(index as u16, Text { bytes: bytes.into(), ..Text::default() });
         }
@@ -75,7 +79,8 @@ impl Tables {
 
     #[inline(always)]
     pub fn text<'a, 'w: 'a>(&'a self, reference: u64, words: &mut Words<'w>) -> Option<&'a [u8]> {
-        self.look_up(reference, words).map(|(bytes, _)| bytes)
+        let (bytes, defined) = self.look_up(reference, words)?;
+        Some(if defined.is_some() { &bytes[..self.reuse.grant(bytes.len())] } else { bytes })
     }
 
     /// A string, and an id for it that is found only once if it is in the table.

@@ -119,10 +119,11 @@ impl<'a, S: Sink> Reader<'a, S> {
 
     fn counter(&mut self, event: &Event<'_>, pid: u64, time: Time) {
         let id = ids::number(event.id).map_or_else(|| event.id.string(), |id| id.to_string());
+        let name = event.name.text();
         for (key, value) in event.args.members() {
             match numbers::float(value.bare()) {
                 Some(value) => {
-                    let plot = self.sink.plot(pid, &series_name(&event.name.text(), id.as_bytes(), &key.text()));
+                    let plot = self.sink.plot(pid, &series_name(&name, id.as_bytes(), &key.text()));
                     self.slices.counter(plot, time, value);
                 }
                 None => self.skip("values of counters that are not numbers"),

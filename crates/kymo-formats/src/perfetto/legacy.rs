@@ -12,8 +12,6 @@ use super::wire::{Malformed, Parsed, pick};
 use crate::slices::phase::{Edge, Phase, binding, bound_step};
 use crate::slices::{Slice, series_name};
 
-const LONGEST_COUNTER_NAME: usize = 256;
-
 /// A counter event has a series for each of its numbers, and a metadata event a name.
 fn read_values(
     phase: Phase,
@@ -23,7 +21,7 @@ fn read_values(
     Context { sequence, out, .. }: Context<'_, '_, impl Sink>,
 ) -> Parsed {
     let name = sequence.either(Table::Names, event.name.0, event.name.1, out.sink);
-    let (name, id) = (&name[..name.len().min(LONGEST_COUNTER_NAME)], id.map(|id| id.to_string()).unwrap_or_default());
+    let id = id.map(|id| id.to_string()).unwrap_or_default();
     visit_annotations(event.bytes, sequence, out, |out, key, value| {
         let number = match (phase, name, value, place) {
             (Phase::Metadata, b"thread_name", _, Place::Own(track)) => {

@@ -5,6 +5,7 @@ use kymo_model::{AnomalyKind, PlotId, PlotStyle, PlotUnit, Series, Sink, Track, 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::wire::{Parsed, pick, repeated};
+use crate::slices::start_of;
 
 /// Programs describe a track for each async task. Once this much is newer, such a track's name and parent are forgotten.
 const GENERATION_BYTES: usize = 32 << 20;
@@ -102,7 +103,7 @@ impl Tracks {
         let name = [name, static_name, atrace_name].into_iter().find(|name| name.is_present()).unwrap_or_default();
         let mut descriptor = Descriptor {
             parent: parent.value,
-            name: name.text().into(),
+            name: start_of(name.bytes).into(),
             pid: ids.map(|(pid, _)| pid).or(pid),
             tid: ids.map(|(_, tid)| tid),
             counter: counter.message().map(Box::from),

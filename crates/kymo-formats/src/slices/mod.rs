@@ -43,7 +43,7 @@ use self::driver::Driver;
 use self::entry::{Entry, Kind, NEVER, NO_SITE, pack_ids};
 use self::names::Names;
 pub use self::names::{Category, MOST_KEYS};
-pub(crate) use self::names::{lanes_name, series_name};
+pub(crate) use self::names::{lanes_name, series_name, start_of};
 pub use self::notes::Notes;
 use self::sorter::Sorter;
 use crate::Fault;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use kymo_model::catalog::MAX_SITES;
+use kymo_model::catalog::{MAX_NAME_BYTES, MAX_SITES};
 use kymo_model::{AnomalyKind, NameId, Sink, Site, SiteId, Value};
 use rustc_hash::FxHashMap;
 
@@ -10,7 +10,6 @@ use super::{Notes, Slices};
 
 /// The most distinct keys of fields. Fields with further ones become text.
 pub const MOST_KEYS: usize = 1 << 16;
-const LONGEST_KEY: usize = 1024;
 
 /// An id of a [category](Slices::category).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -66,7 +65,7 @@ impl Slices {
                 sink.anomaly(AnomalyKind::SkippedRecords, "categories past the first 65,535", 1, None);
                 return Category::NONE;
             };
-            self.names.categories.push((sink.name(&String::from_utf8_lossy(text)), text.into()));
+            self.names.categories.push((sink.name(&start_of(text)), text[..text.len().min(MAX_NAME_BYTES)].into()));
             self.names.category_ids.insert(text.into(), Category(id));
             Category(id)
         })
@@ -77,7 +76,7 @@ impl Slices {
     pub fn key(&mut self, sink: &mut impl Sink, key: &[u8]) -> Option<NameId> {
         let keys = &mut self.names.keys;
         keys.get(key).copied().or_else(|| {
-            let fits = keys.len() < MOST_KEYS && key.len() <= LONGEST_KEY;
+            let fits = keys.len() < MOST_KEYS && key.len() <= MAX_NAME_BYTES;
             fits.then(|| *keys.entry(key.into()).or_insert(sink.name(&String::from_utf8_lossy(key))))
         })
     }
@@ -92,14 +91,19 @@ impl Slices {
     }
 }
 
+/// As much as is kept of a name that many events may repeat.
+pub fn start_of(name: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(&name[..name.len().min(MAX_NAME_BYTES)])
+}
+
 /// The name of the plot of one key of a counter: `name[id] key`, without an empty id or the key `value`.
 pub fn series_name(name: &[u8], id: &[u8], key: &[u8]) -> String {
     let id: &[&[u8]] = if id.is_empty() { &[] } else { &[b"[", id, b"]"] };
     let key: &[&[u8]] = if key.is_empty() || key == b"value" { &[] } else { &[b" ", key] };
-    [name].iter().chain(id).chain(key).map(|part| String::from_utf8_lossy(part)).collect()
+    [name].iter().chain(id).chain(key).map(|part| start_of(part)).collect()
 }
 
 /// The name of the async lanes that the spans of a category share.
 pub fn lanes_name(category: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(if category.is_empty() { b"async" } else { category })
+    start_of(if category.is_empty() { b"async" } else { category })
 }

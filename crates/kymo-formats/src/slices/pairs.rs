@@ -1,6 +1,6 @@
 //! Turns begins and ends into complete events, on the tracks that have both: how they nest depends on when each ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, LinkedList};
 use std::io;
 
 use kymo_model::Time;
@@ -18,7 +18,7 @@ type Pair = (Entry, Vec<u8>);
 
 /// A zone that has begun, and then the ended zones that began with it, outermost first. Those wait for it, so that it
 /// comes first even if it lasts no longer.
-struct Open(Pair, Vec<Pair>);
+struct Open(Pair, LinkedList<Pair>);
 
 #[derive(Default)]
 struct Stack {
@@ -29,7 +29,7 @@ struct Stack {
 impl Stack {
     fn add(&mut self, entry: Entry, tail: &[u8], output: &mut Batch) {
         if entry.kind == Kind::Begin && self.open.len() < MAX_DEPTH {
-            self.open.push(Open((entry, tail.to_vec()), Vec::new()));
+            self.open.push(Open((entry, tail.to_vec()), LinkedList::new()));
         } else if entry.kind == Kind::Begin {
             self.too_deep += 1;
             output.push(Entry { kind: Kind::TooDeep, ..entry }, &[], &[]);
@@ -44,7 +44,7 @@ impl Stack {
     }
 
     fn close(&mut self, level: usize, end: Time, notes: &[u8], output: &mut Batch) {
-        let Open((begin, mut tail), waiting) = self.open.remove(level);
+        let Open((begin, mut tail), mut pairs) = self.open.remove(level);
         // The steps of flows stay at the end's time.
         for (item, bytes) in items(notes) {
             match item {
@@ -52,10 +52,10 @@ impl Stack {
                 _ => tail.extend_from_slice(bytes),
             }
         }
-        let pairs = [(Entry { kind: Kind::Complete, value: end as u64, ..begin }, tail)].into_iter().chain(waiting);
+        pairs.push_front((Entry { kind: Kind::Complete, value: end as u64, ..begin }, tail));
         match self.open[..level].last_mut().filter(|outer| outer.0.0.time == begin.time && end > begin.time) {
-            Some(outer) => outer.1.extend(pairs),
-            None => pairs.for_each(|(entry, tail)| output.push(entry, &[], &tail)),
+            Some(outer) => outer.1.append(&mut pairs),
+            None => pairs.into_iter().for_each(|(entry, tail)| output.push(entry, &[], &tail)),
         }
     }
 }

@@ -31,6 +31,7 @@ pub struct Family {
     recorder: Option<(u64, u64)>,
     origin_unix_ns: Option<i64>,
     items: u64,
+    skipped_words: u64,
     /// The first process's key, and how it ended.
     first: Option<(u64, Option<Ending>)>,
     unfinished: u64,
@@ -55,7 +56,7 @@ impl Family {
         match (self.members.get_mut(&key), item) {
             (Some((member, heard)), item) => {
                 *heard = self.items;
-                member.take(item, sink);
+                member.take(item, &mut self.skipped_words, sink);
                 if matches!(item, Item::Fate(Fate::Exited(_))) {
                     self.close(key, sink);
                 }

@@ -7,6 +7,9 @@ use kymo_ring::{Fate, Loss, Owner};
 
 use crate::ring::{Decoder, Timebase};
 
+/// A table has a hole only where a block was damaged, and each takes memory that the stream has not paid for.
+const MOST_SKIPPED_WORDS: u64 = 8 * TABLE_WORDS as u64;
+
 /// Reports that a program lost something, `count` times.
 pub fn report_loss(loss: Loss, count: u64, sink: &mut impl Sink) {
     let (kind, subject) = match loss {
@@ -66,20 +69,21 @@ impl Member {
         self.owns_threads && self.pid == pid
     }
 
-    pub fn take(&mut self, item: Item<'_>, sink: &mut impl Sink) {
+    /// `skipped_words` counts the holes in all members' tables.
+    pub fn take(&mut self, item: Item<'_>, skipped_words: &mut u64, sink: &mut impl Sink) {
         let seconds = |ticks| self.timebase.time_of(ticks) as f64 / 1e9;
         match item {
             Item::Hello(..) => {}
-            Item::Table(index, words) => match index
-                .checked_add(words.len() as u64)
-                .filter(|&end| end <= TABLE_WORDS as u64)
-            {
-                Some(end) => {
-                    self.table.resize_with(self.table.len().max(end as usize), AtomicU64::default);
-                    self.table[index as usize..].iter_mut().zip(words).for_each(|(slot, &word)| *slot = word.into());
+            Item::Table(index, words) => {
+                let end = index.saturating_add(words.len() as u64);
+                let hole = index.saturating_sub(self.table.len().max(Table::FIRST as usize) as u64);
+                if end > TABLE_WORDS as u64 || *skipped_words + hole > MOST_SKIPPED_WORDS {
+                    return sink.anomaly(AnomalyKind::MalformedData, "a ring's table", 1, None);
                 }
-                None => sink.anomaly(AnomalyKind::MalformedData, "a ring's table", 1, None),
-            },
+                *skipped_words += hole;
+                self.table.resize_with(self.table.len().max(end as usize), AtomicU64::default);
+                self.table[index as usize..].iter_mut().zip(words).for_each(|(slot, &word)| *slot = word.into());
+            }
             Item::Reading(reading) => self.timebase.observe(reading),
             Item::Batch(batch) => self.decoder.decode(&batch, Table(&self.table), &self.timebase, sink),
             Item::CaughtUp(ns) => {

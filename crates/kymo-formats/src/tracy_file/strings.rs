@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::body::{Body, Step};
 use super::record::Record;
 use super::spill::{Records, Scratch, Spill};
+use crate::reuse::Reuse;
 use crate::tracy::meaning::{lossy, placeholder};
 
 /// A string, by its place in the pool or its address in the program.
@@ -47,6 +48,7 @@ pub(super) struct Strings {
     pub os_names: FxHashMap<u64, [Text; 2]>,
     buffer: Vec<u8>,
     unresolved: u64,
+    reuse: Reuse,
 }
 
 /// Reads a list of keys, each with the writer's addresses of `N` texts.
@@ -71,6 +73,7 @@ impl Strings {
             os_names: FxHashMap::default(),
             buffer: Vec::new(),
             unresolved: 0,
+            reuse: Reuse::default(),
         }
     }
 
@@ -81,6 +84,7 @@ impl Strings {
             body.bytes_into(length, &mut self.buffer)?;
             let offset = self.texts.len().to_le_bytes();
             self.pool.push(Record::BLANK.put(offset).put((length as u32).to_le_bytes()).put(address));
+            self.reuse.define(self.buffer.len());
             self.texts.append(&self.buffer);
         }
 
@@ -115,7 +119,7 @@ impl Strings {
             Text::Pooled(place) if place < self.pool.len() => {
                 let mut entry = self.pool.get(place);
                 let offset = entry.u64();
-                self.buffer.resize(entry.u32() as usize, 0);
+                self.buffer.resize(self.reuse.grant(entry.u32() as usize), 0);
                 self.texts.read(offset, &mut self.buffer);
             }
             _ => {
@@ -131,6 +135,7 @@ impl Strings {
     }
 
     pub fn finish(&self, sink: &mut impl Sink) {
+        self.reuse.report(sink);
         if self.unresolved > 0 {
             sink.anomaly(AnomalyKind::UnresolvedName, "texts that the file lacks", self.unresolved, None);
         }

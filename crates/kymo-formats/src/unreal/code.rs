@@ -29,7 +29,7 @@ impl Stacks {
     }
 
     pub fn load(&mut self, record: Record<'_>) {
-        self.modules.insert(self.base(record), (record.uint(Key::Size), record.text(Key::Name)));
+        self.modules.insert(self.base(record), (record.uint(Key::Size), record.name(Key::Name)));
     }
 
     pub fn unload(&mut self, record: Record<'_>) {

@@ -11,6 +11,7 @@ use super::printf::printf;
 use super::record::Record;
 use super::schema::Key;
 use super::session::Undefined;
+use crate::reuse::Reuse;
 
 const MEMORY_HINT: u64 = 1;
 
@@ -40,7 +41,7 @@ pub(super) struct Log {
 
 impl Format {
     fn of(record: Record<'_>) -> Format {
-        let (format, file) = (record.text(Key::FormatString), record.text(Key::FileName));
+        let (format, file) = (record.text(Key::FormatString), record.name(Key::FileName));
         Format { format, file, line: record.uint(Key::Line) as u32 }
     }
 }
@@ -57,7 +58,7 @@ impl Log {
     }
 
     pub fn define_category(&mut self, record: Record<'_>) {
-        self.categories.insert(record.uint(Key::CategoryPointer), record.text(Key::Name));
+        self.categories.insert(record.uint(Key::CategoryPointer), record.name(Key::Name));
     }
 
     pub fn define_message(&mut self, record: Record<'_>, sink: &mut impl Sink) {
@@ -81,12 +82,13 @@ impl Log {
         record: Record<'_>,
         track: TrackId,
         time: Time,
+        reuse: &Reuse,
         sink: &mut impl Sink,
     ) -> Result<(), Undefined> {
         let spec = self.require(self.messages.get(&record.uint(Key::LogPoint)), "log messages", sink)?;
         let (format, severity, stack) =
             spec.map_or(("(unknown message)", Severity::Info, None), |it| (&it.format, it.severity, it.place));
-        let text = printf(format, &record.data(Key::FormatArgs)).into_bytes();
+        let text = printf(reuse.text(format), &record.data(Key::FormatArgs)).into_bytes();
         sink.message(Message { track, time, severity, colour: None, stack, text });
         Ok(())
     }
@@ -100,11 +102,12 @@ impl Log {
         record: Record<'_>,
         track: TrackId,
         time: Time,
+        reuse: &Reuse,
         sink: &mut impl Sink,
     ) -> Result<(), Undefined> {
         let site = match self.require(self.bookmarks.get(&record.uint(Key::BookmarkPoint)), "bookmarks", sink)? {
             Some(Format { format, file, line }) => {
-                let name = printf(format, &record.data(Key::FormatArgs));
+                let name = printf(reuse.text(format), &record.data(Key::FormatArgs));
                 Site { name, file: file.clone(), line: *line, ..Site::default() }
             }
             None => Site { name: "(unknown bookmark)".into(), ..Site::default() },

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::record::{Held, HeldField, Record, held_bytes};
 use super::schema::Key;
 use super::session::Undefined;
+use crate::reuse::Reuse;
 
 /// Nothing says when metadata is last used. Once this much is newer, it is forgotten.
 const GENERATION_BYTES: usize = 8 << 20;
@@ -24,6 +25,8 @@ pub(super) struct Specs {
     newer: FxHashMap<u64, (SiteId, Vec<HeldField>)>,
     newer_bytes: usize,
     older: FxHashMap<u64, (SiteId, Vec<HeldField>)>,
+    /// Log formats and the texts of definitions count here too.
+    pub reuse: Reuse,
 }
 
 /// The scalars in CBOR, up to the first thing that is neither one nor the start of an array.
@@ -73,6 +76,7 @@ impl Specs {
         let fields: Vec<_> =
             scalars(&record.data(Key::Metadata)).enumerate().map(|(index, value)| (name(index), value)).collect();
         self.newer_bytes += size_of::<(u64, SiteId, Vec<HeldField>)>() + held_bytes(&fields);
+        self.reuse.define(held_bytes(&fields));
         self.newer.insert(record.uint(Key::Id), (site, fields));
         if self.newer_bytes > GENERATION_BYTES {
             (self.older, self.newer_bytes) = (std::mem::take(&mut self.newer), 0);
@@ -99,7 +103,10 @@ impl Specs {
 
     pub fn with_metadata(&self, id: u64, sink: &mut impl Sink) -> Result<(SiteId, &[HeldField]), Undefined> {
         match self.newer.get(&id).or_else(|| self.older.get(&id)) {
-            Some((site, fields)) => Ok((*site, fields)),
+            Some((site, fields)) => {
+                let bytes = held_bytes(fields);
+                Ok((*site, if self.reuse.grant(bytes) == bytes { fields } else { &[] }))
+            }
             None if self.is_patient => Err(Undefined),
             None => {
                 sink.anomaly(AnomalyKind::UnresolvedName, "scopes", 1, None);
@@ -109,6 +116,7 @@ impl Specs {
     }
 
     pub fn finish(&self, sink: &mut impl Sink) {
+        self.reuse.report(sink);
         if !self.placeholders.is_empty() {
             sink.anomaly(AnomalyKind::UnresolvedName, "scopes", self.placeholders.len() as u64, None);
         }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
+use kymo_model::catalog::clipped;
 use kymo_model::event::Field;
 use kymo_model::{NameId, Value};
 
@@ -139,6 +140,11 @@ impl<'a> Record<'a> {
 
     pub fn text(self, key: Key) -> String {
         self.kind.slot(key).map(|slot| text(&self.array(slot), slot.width())).unwrap_or_default()
+    }
+
+    /// A text that will be copied into many others.
+    pub fn name(self, key: Key) -> String {
+        clipped(&self.text(key)).to_owned()
     }
 
     pub fn uints(self, key: Key) -> Vec<u64> {

@@ -41,6 +41,8 @@ pub(super) struct Timeline {
     /// What a [`Stamp::SincePrevious`] counts from, in cycles since the start.
     pub marker_cycles: u64,
     pub waiting_bytes: usize,
+    /// How many scopes of batches may be open.
+    pub most_depth: usize,
     waiting: VecDeque<Marker>,
     /// The open scopes of markers, each with how many of batches were open around it.
     open_markers: Vec<(SiteId, usize)>,
@@ -69,6 +71,7 @@ impl Timeline {
             latest: None,
             marker_cycles: 0,
             waiting_bytes: 0,
+            most_depth: MAX_DEPTH,
             waiting: VecDeque::new(),
             open_markers: Vec::new(),
             open: Vec::new(),
@@ -76,6 +79,10 @@ impl Timeline {
             batch_cycles: 0,
             batch_read: 0,
         }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.open.len()
     }
 
     pub fn time(&mut self, stamp: Stamp, timebase: Timebase) -> Option<Time> {
@@ -124,7 +131,7 @@ impl Timeline {
 
     #[inline(always)]
     fn begin(&mut self, time: Time, site: SiteId, sink: &mut impl Sink) {
-        if self.open.len() < MAX_DEPTH {
+        if self.open.len() < self.most_depth {
             self.open.push(site);
             sink.begin(self.track, time, site);
         } else {

@@ -2,6 +2,7 @@
 
 use kymo_model::event::{self, Event, Scope};
 use kymo_model::system::Sample;
+use kymo_model::zone::MAX_DEPTH;
 use kymo_model::{AnomalyKind, FrameSet, Sink, Site, SiteId, Time, TrackId};
 use rustc_hash::FxHashMap;
 
@@ -18,6 +19,8 @@ use crate::tracy::Clock;
 
 /// Past this, a thread's markers stop waiting for its next batch.
 const MOST_MARKER_BYTES: usize = 32 << 20;
+/// Of all threads together. Four bytes can open hundreds.
+const MOST_OPEN_SCOPES: usize = 1 << 20;
 /// Sets regions that are paired by name apart from those with ids, which are times.
 const BY_NAME: u64 = 1 << 63;
 
@@ -79,6 +82,7 @@ pub(super) struct Session {
     timebase: Option<Timebase>,
     threads: Threads,
     marker_bytes: usize,
+    open_scopes: usize,
     specs: Specs,
     log: Log,
     stacks: Stacks,
@@ -101,6 +105,7 @@ impl Session {
             timebase: None,
             threads: Threads::new(pid),
             marker_bytes: 0,
+            open_scopes: 0,
             specs: Specs::default(),
             log: Log::default(),
             stacks: Stacks::default(),
@@ -122,7 +127,7 @@ impl Session {
         }
     }
 
-    /// Works on a thread's timeline, and keeps the markers of all threads within their limit.
+    /// Works on a thread's timeline, and keeps the markers and scopes of all threads within their limits.
     #[inline]
     fn on_timeline<S: Sink, T>(
         &mut self,
@@ -132,7 +137,10 @@ impl Session {
     ) -> T {
         let timeline = self.threads.of(stream, sink);
         self.marker_bytes -= timeline.waiting_bytes;
+        self.open_scopes -= timeline.depth();
+        timeline.most_depth = MAX_DEPTH.min(MOST_OPEN_SCOPES - self.open_scopes);
         let outcome = work(timeline, &mut self.specs, sink);
+        self.open_scopes += timeline.depth();
         if self.marker_bytes + timeline.waiting_bytes > MOST_MARKER_BYTES {
             timeline.pass_markers(Time::MAX, sink);
         }
@@ -172,7 +180,8 @@ impl Session {
     fn fields(&self, record: Record<'_>) -> Vec<HeldField> {
         let read = |field: &Field| {
             let text = field.referred.and_then(|uid| self.definitions.get(&(uid, record.uint_at(field.slot))));
-            (field.name, text.cloned().map_or_else(|| record.value(field.slot), Held::Text))
+            let text = text.map(|text| self.specs.reuse.text(text).to_owned());
+            (field.name, text.map_or_else(|| record.value(field.slot), Held::Text))
         };
         record.kind.fields.iter().map(read).collect()
     }
@@ -246,8 +255,8 @@ impl Session {
             route @ (Route::LogMessage | Route::Bookmark | Route::CounterValue) => {
                 let (track, time) = self.place(stream, record.uint(Key::Cycle), sink)?;
                 match route {
-                    Route::LogMessage => self.log.message(record, track, time, sink),
-                    Route::Bookmark => self.log.bookmark(record, track, time, sink),
+                    Route::LogMessage => self.log.message(record, track, time, &self.specs.reuse, sink),
+                    Route::Bookmark => self.log.bookmark(record, track, time, &self.specs.reuse, sink),
                     _ => self.log.count(pid, record, time, sink),
                 }?;
             }

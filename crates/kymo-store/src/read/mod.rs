@@ -14,7 +14,7 @@ use kymo_model::Span;
 use self::trace::{OpenFile, decode_page, page_entry};
 pub use self::trace::{Trace, TraceState};
 pub use self::walk::Walk;
-use crate::block::{Block, BlockReader, BlockRef, FILE_HEADER_BYTES, FORMAT_VERSION, Kind, MAGIC};
+use crate::block::{Block, BlockReader, BlockRef, FILE_HEADER_BYTES, FORMAT_VERSION, Kind, MAGIC, Patience};
 use crate::bytes::{Decoded, ensure};
 use crate::checkpoint::{self, Checkpoint};
 use crate::definition;
@@ -118,11 +118,11 @@ impl Reader {
 
     fn start_at_last_checkpoint(&mut self) {
         let file = Arc::clone(&self.trace.file);
-        let mut buffer = Vec::new();
+        let (mut buffer, mut patience) = (Vec::new(), Patience::over(file.len()));
         let mut last_first = file.blocks.candidates(FILE_HEADER_BYTES..file.len()).rev();
         let found = last_first.find_map(|(at, kind)| {
-            let payload = (kind == Kind::CHECKPOINT).then(|| file.blocks.payload(at, kind, &mut buffer).ok())??;
-            Some((at, checkpoint::decode(payload).ok()?))
+            let read = || file.blocks.payload(at, kind, &mut buffer).and_then(checkpoint::decode);
+            Some((at, (kind == Kind::CHECKPOINT).then(|| patience.attempt(at, read))??))
         });
         self.position = found.as_ref().map_or(FILE_HEADER_BYTES, |(at, _)| at.end());
         let Some((at, checkpoint)) = found else { return };
@@ -145,9 +145,9 @@ impl Reader {
 
     /// The catalog is copied only if it changes while a snapshot shares it.
     fn define(&mut self, plane: &[u8]) {
-        let trace = Arc::make_mut(&mut self.trace);
+        let (file_bytes, trace) = (self.trace.file.len(), Arc::make_mut(&mut self.trace));
         for definition in definition::decode(plane).filter_map(|definition| trace.status.absorb(definition)) {
-            definition.apply(Arc::make_mut(&mut trace.catalog));
+            definition.apply(Arc::make_mut(&mut trace.catalog), file_bytes);
         }
     }
 

@@ -49,6 +49,11 @@ impl FileWriter {
     pub fn add_definitions(&mut self, definitions: Vec<Definition>) {
         let mut encoded = Vec::new();
         for definition in definitions {
+            // Long names could otherwise pass the limit of a block.
+            if encoded.len() >= CHECKPOINT_DEFINITION_BYTES {
+                definition::write_block(&mut self.blocks, None, &std::mem::take(&mut encoded));
+                self.write_if_due();
+            }
             let start = encoded.len();
             encoded.put_value(&definition);
             if self.status.absorb(definition).is_some() {
