@@ -6,6 +6,7 @@ Usage: check_parquet.py KYMO [TRACE...]      See docs/parquet.md.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from pathlib import Path
 
 import duckdb
 from pyspark.sql import SparkSession
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "parquet.md"
 
 # The first trace is converted again under each of these.
 ODD_NAMES = ["007", "NULL", "2027-01-02", "__HIVE_DEFAULT_PARTITION__"]
@@ -58,6 +61,12 @@ def start_spark(folder):
     return spark
 
 
+def run_examples(spark):
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL))
+    duckdb.connect().sql(blocks["sql"]).show()
+    exec(blocks["python"], {"spark": spark})
+
+
 def check(program, traces, folder):
     def kymo(*words):
         return subprocess.run([program, *words], check=True, stdout=subprocess.PIPE).stdout
@@ -79,6 +88,7 @@ def check(program, traces, folder):
         return [dict(zip(result.columns, row)) for row in result.fetchall()]
 
     spark = start_spark(folder)
+    run_examples(spark)
     others = {"DuckDB": ask_duckdb, "Spark": lambda query: [row.asDict() for row in spark.sql(query).collect()]}
     tables = [row["table_name"] for row in ask_kymo("SHOW TABLES")]
     for table in tables:
