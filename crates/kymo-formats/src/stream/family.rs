@@ -34,6 +34,8 @@ pub struct Family {
     skipped_words: u64,
     /// The first process's key, and how it ended.
     first: Option<(u64, Option<Ending>)>,
+    /// Its machine and ring. It gets a new key if its socket breaks and it comes back.
+    first_ring: Option<(u64, u64)>,
     unfinished: u64,
 }
 
@@ -87,7 +89,7 @@ impl Family {
             }
             None => owner.started.ns.wrapping_add_signed(origin_unix_ns.wrapping_sub(owner.unix_ns)),
         };
-        let number = self.machines.len() as u64;
+        let (number, ring) = (self.machines.len() as u64, (owner.machine, owner.id()));
         let machine = *self.machines.entry(owner.machine).or_insert(Machine { number, origin_ns });
         let owner = Owner { pid: u64::from(owner.pid as u32) | machine.number << 32, ..owner };
         let owns_threads = !self.members.values().any(|(other, _)| other.owns_threads_of(owner.pid));
@@ -99,7 +101,9 @@ impl Family {
             member.decoder.require_build_ids();
         }
         self.members.insert(key, (member, self.items));
-        self.first.get_or_insert((key, None));
+        if *self.first_ring.get_or_insert(ring) == ring {
+            self.first = Some((key, None));
+        }
     }
 
     /// Gives a parameter a new value. The result is the key of the process that has it, an entry and its value.
