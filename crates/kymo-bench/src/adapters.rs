@@ -12,6 +12,7 @@ use kymo_store::Reader;
 use crate::client::{thread_ns, waited_ns};
 use crate::process::{Usage, measure, median_of, own, peer};
 use crate::recorder::workload;
+use crate::scores::{Goal, Scores};
 
 const CRATES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const TRACY_PROGRAM: &str = "tracing-tracy-spans";
@@ -58,7 +59,7 @@ fn shapes(burst: u64, sustained: u64) -> [(u64, u64); 4] {
     [(burst, 1), (burst, 2), (sustained, 1), (sustained, 2)]
 }
 
-fn spans(folder: &Path, runs: usize) -> anyhow::Result<()> {
+fn spans(folder: &Path, runs: usize, scores: &mut Scores) -> anyhow::Result<()> {
     let program = own("kymo-spans")?;
     let tracy = peer("tracy-capture").zip(own(TRACY_PROGRAM).ok().or_else(|| peer(TRACY_PROGRAM)));
     for (spans, threads) in shapes(400_000, 2_000_000) {
@@ -69,26 +70,28 @@ fn spans(folder: &Path, runs: usize) -> anyhow::Result<()> {
         let subscriber = row("kymo's subscriber", runs, || record(&program, &mode("subscriber"), folder))?;
         if let Some(tracy) = &tracy {
             let tracy = row("tracing-tracy", runs, || capture(tracy, &mode("layer"), folder))?;
-            let (share, factor) = ((layer - registry) / (tracy - registry), tracy / subscriber);
-            println!("  layer: {share:.2} of its cost above the registry; subscriber: {factor:.1} times less in all");
+            let (case, share) = (format!("{spans} spans, {threads} threads"), (layer - registry) / (tracy - registry));
+            scores.add(5, format!("{case}: layer's share of the cost above the registry"), share, Goal::AtMost(0.25));
+            scores.add(5, format!("{case}: times less as a subscriber"), tracy / subscriber, Goal::AtLeast(5.0));
         }
     }
     Ok(())
 }
 
-fn compile(library: &str, folder: &Path) -> anyhow::Result<PathBuf> {
-    let (library, program) = (own(library)?, folder.join(format!("zones-{library}")));
+/// Compiles a C++ program, whose path starts at the folder of the crates.
+pub fn compile(source: &str, library: &str, folder: &Path) -> anyhow::Result<PathBuf> {
+    let (library, program) = (own(library)?, folder.join(format!("{source}-{library}").replace('/', "-")));
     let mut compiler = Command::new("c++");
     compiler.args(["-O2", "-pthread", "-DKYMO_ENABLE", &format!("-I{CRATES}/kymo-c/include")]);
-    compiler.arg(format!("{CRATES}/kymo-adapter-tests/programs/zones.cpp")).arg(&library);
+    compiler.arg(format!("{CRATES}/{source}")).arg(&library);
     compiler.args(["-ldl", "-Xlinker", "-rpath", "-Xlinker"]).args(library.parent()).arg("-o").arg(&program);
     ensure!(compiler.status()?.success(), "{compiler:?} failed");
     Ok(program)
 }
 
 fn zones(folder: &Path, runs: usize) -> anyhow::Result<()> {
-    let (rust, linked, shared) =
-        (own("kymo-call-tree")?, compile("libkymo_c.a", folder)?, compile("libkymo_c.so", folder)?);
+    let compile = |library| compile("kymo-adapter-tests/programs/zones.cpp", library, folder);
+    let (rust, linked, shared) = (own("kymo-call-tree")?, compile("libkymo_c.a")?, compile("libkymo_c.so")?);
     for (zones, threads) in shapes(1_000_000, 10_000_000) {
         println!("{zones} zones on {threads} threads, in ns each:");
         let cost = |name, program| row(name, runs, || record(program, &workload("flat", zones, threads), folder));
@@ -99,7 +102,7 @@ fn zones(folder: &Path, runs: usize) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
-    spans(folder, args.runs)?;
+pub fn run(folder: &Path, args: &Args, scores: &mut Scores) -> anyhow::Result<()> {
+    spans(folder, args.runs, scores)?;
     zones(folder, args.runs)
 }

@@ -57,7 +57,7 @@ pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
     for program in ["kymo-hitches", "tracy-hitches"] {
         judge(&folder.join(program).with_extension("kymo"), program, args.frames)?;
     }
-    let huge = args.huge.clone().map_or_else(|| record_huge(folder, 100_000_000, 1), Ok)?;
+    let huge = args.huge.clone().map_or_else(|| record_huge(folder, 100_000_000, 1).map(|(file, _)| file), Ok)?;
     for options in [&["--frame", "5000"][..], &["--limit", "1"], &["--zone", "site_000", "--limit", "1"], &[]] {
         let usage = median_of(5, |usage: &Usage| usage.wall_s, |_| explain(&huge, options))?;
         println!("explain {}: {:.0} ms, {:.0} MB", options.join(" "), usage.wall_s * 1e3, usage.peak_mb);

@@ -9,7 +9,7 @@ use crate::process::{Usage, measure, median_of, own};
 use crate::synthetic::{self, Shape};
 
 /// A real log of a 64-bit program.
-const MPS_LOG: &[u8] = include_bytes!("../../kymo-import/tests/fixtures/mps/v1.6.1-gcbench.log.gz");
+const MPS_LOG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../kymo-import/tests/fixtures/mps/v1.6.1-gcbench.log.gz");
 /// More than it lasts.
 const MPS_LOG_TICKS: u64 = 1 << 28;
 
@@ -34,7 +34,7 @@ fn time(name: &str, args: &Args, file: &Path, prepare: impl Fn(Command) -> Comma
 /// Repeats the real log, each time later.
 fn write_mps_log(file: &Path, events: u64) -> anyhow::Result<()> {
     let (mut log, mut out) = (Vec::new(), BufWriter::new(File::create(file)?));
-    flate2::read::GzDecoder::new(MPS_LOG).read_to_end(&mut log)?;
+    flate2::read::GzDecoder::new(File::open(MPS_LOG)?).read_to_end(&mut log)?;
     let mut at = 0;
     for _ in 0..events {
         let size = usize::from(u16::from_le_bytes([log[at + 2], log[at + 3]]));
@@ -49,7 +49,7 @@ fn write_mps_log(file: &Path, events: u64) -> anyhow::Result<()> {
 pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
     let every_format = ["json", "json.gz", "json.zst", "fxt", "fxt.gz", "fxt.zst", "folded", "pprof"];
     for (shape, extensions) in [(Shape::Threads, &every_format[..]), (Shape::Text, &["json", "fxt"])] {
-        let trace = synthetic::measure(folder, shape, Some(args.count))?;
+        let (trace, _) = synthetic::record(folder, shape, args.count)?;
         for extension in extensions {
             let file = trace.with_extension(extension);
             time(&format!("to .{extension}"), args, &file, |mut kymo| {

@@ -9,6 +9,7 @@ use anyhow::ensure;
 use clap::ValueEnum;
 
 use crate::process::{Usage, measure, median_of, own, peer};
+use crate::scores::{Goal, Scores};
 
 const THREADS: u64 = 8;
 const NAMES: u64 = 200;
@@ -111,24 +112,26 @@ fn write_fxt(out: &mut impl Write, slices: impl Iterator<Item = Slice>) -> io::R
     Ok(())
 }
 
-fn compare(file: &Path, processor: Option<&Path>, args: &Args) -> anyhow::Result<()> {
+fn time_import(file: &Path, runs: usize) -> anyhow::Result<Usage> {
     let import = |_| {
         let cache = tempfile::tempdir_in(file.with_file_name(""))?;
         measure(Command::new(own("kymo")?).env("KYMO_CACHE", cache.path()).arg("stats").arg(file))
     };
-    let Usage { wall_s, cpu_s, peak_mb, .. } = median_of(args.runs, |usage: &Usage| usage.wall_s, import)?;
+    let usage @ Usage { wall_s, cpu_s, peak_mb, .. } = median_of(runs, |usage: &Usage| usage.wall_s, import)?;
     println!("  kymo     {wall_s:7.2} s {cpu_s:7.2} s CPU {peak_mb:6.0} MB");
-    if let Some(processor) = processor {
-        let script = file.with_extension("sql");
-        std::fs::write(&script, "select 'x slices ' || count(*) || ' x' as loaded from slice;")?;
-        let usage = measure(Command::new(processor).arg("-q").arg(&script).arg(file))?;
-        ensure!(usage.figure("slices")? == args.slices as f64, "Perfetto did not load every slice: {}", usage.stdout);
-        println!("  Perfetto {:7.2} s, {:.1} times as long", usage.wall_s, usage.wall_s / wall_s);
-    }
-    Ok(())
+    Ok(usage)
 }
 
-pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
+fn time_perfetto(processor: &Path, file: &Path, slices: u64) -> anyhow::Result<f64> {
+    let script = file.with_extension("sql");
+    std::fs::write(&script, "select 'x slices ' || count(*) || ' x' as loaded from slice;")?;
+    let usage = measure(Command::new(processor).arg("-q").arg(&script).arg(file))?;
+    ensure!(usage.figure("slices")? == slices as f64, "Perfetto did not load every slice: {}", usage.stdout);
+    println!("  Perfetto {:7.2} s", usage.wall_s);
+    Ok(usage.wall_s)
+}
+
+pub fn run(folder: &Path, args: &Args, is_wasm: bool, scores: &mut Scores) -> anyhow::Result<()> {
     let processor = peer("trace_processor");
     for format in &args.formats {
         for &shape in &args.shapes {
@@ -140,7 +143,17 @@ pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
             }
             out.flush()?;
             println!("{format:?}, {shape:?}: {} slices, {:.0} MB", args.slices, file.metadata()?.len() as f64 / 1e6);
-            compare(&file, processor.as_deref(), args)?;
+            let (target, goal, wasm_slowdown) = match format {
+                Format::Json => (13, 3.0, 1.75),
+                Format::Fxt => (14, 8.0, 1.6),
+            };
+            let (name, kymo) = (format!("{format:?}, {shape:?}").to_lowercase(), time_import(&file, args.runs)?);
+            scores.add(target, format!("{name}: MB"), kymo.peak_mb, Goal::AtMost(512.0));
+            if let Some(processor) = &processor {
+                let native_s =
+                    time_perfetto(processor, &file, args.slices)? / if is_wasm { wasm_slowdown } else { 1.0 };
+                scores.add(target, format!("{name}: times faster"), native_s / kymo.wall_s, Goal::AtLeast(goal));
+            }
         }
     }
     Ok(())

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use crate::process::{Usage, measure, median_of, own, peer};
 use crate::recorder::{capture, workload};
+use crate::scores::{Goal, Scores};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,32 +22,33 @@ pub struct Args {
     runs: usize,
 }
 
-fn print(name: &str, runs: usize, run: impl FnMut(usize) -> anyhow::Result<Usage>) -> anyhow::Result<f64> {
-    let Usage { wall_s, cpu_s, peak_mb, .. } = median_of(runs, |usage: &Usage| usage.wall_s, run)?;
+fn print(name: &str, runs: usize, run: impl FnMut(usize) -> anyhow::Result<Usage>) -> anyhow::Result<Usage> {
+    let usage @ Usage { wall_s, cpu_s, peak_mb, .. } = median_of(runs, |usage: &Usage| usage.wall_s, run)?;
     println!("{name:32} {wall_s:8.3} s {cpu_s:8.2} s CPU {peak_mb:7.0} MB");
-    Ok(wall_s)
+    Ok(usage)
 }
 
-fn compare(folder: &Path, file: &Path, runs: usize) -> anyhow::Result<()> {
-    println!("{}: {:.0} MB", file.display(), file.metadata()?.len() as f64 / 1e6);
+fn compare(folder: &Path, file: &Path, runs: usize, scores: &mut Scores) -> anyhow::Result<()> {
+    let name = format!("a .tracy file of {:.0} MB", file.metadata()?.len() as f64 / 1e6);
     let caches = tempfile::tempdir_in(folder)?;
     let stats = |cache: usize| {
         let mut command = Command::new(own("kymo")?);
         command.env("KYMO_CACHE", caches.path().join(cache.to_string())).env_remove("KYMO_CACHE_MB");
         measure(command.arg("stats").arg(file))
     };
-    let import_s = print("kymo stats, importing", runs, stats)?;
+    let import = print("kymo stats, importing", runs, stats)?;
+    scores.add(12, format!("{name}: MB"), import.peak_mb, Goal::AtMost(512.0));
     print("kymo stats, from the cache", runs, |_| stats(0))?;
     if let Some(export) = peer("tracy-csvexport") {
-        let peer_s = print("tracy-csvexport", runs, |_| measure(Command::new(&export).arg(file)))?;
-        println!("kymo imports at {:.2} times Tracy's rate", peer_s / import_s);
+        let tracy = print("tracy-csvexport", runs, |_| measure(Command::new(&export).arg(file)))?;
+        scores.add(12, format!("{name}: times faster"), tracy.wall_s / import.wall_s, Goal::AtLeast(2.0));
     }
     Ok(())
 }
 
-pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
+pub fn run(folder: &Path, args: &Args, scores: &mut Scores) -> anyhow::Result<()> {
     if let Some(file) = &args.file {
-        return compare(folder, file, args.runs);
+        return compare(folder, file, args.runs, scores);
     }
     let Some(recorder) = peer("tracy-capture") else {
         anyhow::bail!("nothing can write a file to import: give --file")
@@ -54,5 +56,5 @@ pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
     let file = folder.join(format!("{}.tracy", args.mode));
     let (program, _) = capture(&recorder, &workload(&args.mode, args.events, args.threads), &file)?;
     println!("{} events", program.figure("events")?);
-    compare(folder, &file, args.runs)
+    compare(folder, &file, args.runs, scores)
 }

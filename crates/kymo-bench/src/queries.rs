@@ -1,7 +1,6 @@
 //! Opening a trace, and its statistics and viewports at random places and zooms.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
 use kymo_analysis::StatsQuery;
@@ -9,9 +8,10 @@ use kymo_analysis::timeline::{self, Detail, Viewport};
 use kymo_model::{Span, TrackId};
 use kymo_store::Reader;
 
-use crate::process::own;
-use crate::recorder::print_opening;
-use crate::synthetic::Random;
+use crate::process::Usage;
+use crate::random::Random;
+use crate::recorder::time_stats;
+use crate::scores::{Goal, Scores};
 
 /// A 1,920-pixel timeline, at three pixels a column.
 const COLUMNS: u32 = 640;
@@ -25,7 +25,8 @@ fn random_span(random: &mut Random, whole: Span, least: u64) -> Span {
     Span::new(start, start + width as i64)
 }
 
-fn time(name: &str, count: usize, mut query: impl FnMut(&mut Random)) {
+/// Gives the 99th percentile, in milliseconds.
+fn time(name: &str, count: usize, mut query: impl FnMut(&mut Random)) -> f64 {
     let mut random = Random(7);
     let mut timed = || {
         let started = Instant::now();
@@ -36,12 +37,14 @@ fn time(name: &str, count: usize, mut query: impl FnMut(&mut Random)) {
     times.sort_by(f64::total_cmp);
     let [p50, p99, max] = [50, 99, 100].map(|percent| times[(count * percent).div_ceil(100) - 1]);
     println!("{name:32} p50 {p50:6.1} ms  p99 {p99:6.1} ms  max {max:6.1} ms");
+    p99
 }
 
-pub fn run(file: &Path) -> anyhow::Result<()> {
-    print_opening("kymo stats", 9, Command::new(own("kymo")?).arg("stats").arg(file))?;
+/// Gives what `kymo stats` took, and the milliseconds of a range, a quick viewport and a full one.
+pub fn run(file: &Path) -> anyhow::Result<(Usage, [f64; 3])> {
+    let stats = time_stats(file)?;
     let trace = Reader::open(file)?.trace();
-    time("statistics of a range", 200, |random| {
+    let range = time("statistics of a range", 200, |random| {
         let span = random_span(random, trace.span(), trace.span().duration() / 10_000);
         std::hint::black_box(kymo_analysis::stats(&trace, &StatsQuery { span, ..StatsQuery::default() }));
     });
@@ -52,11 +55,37 @@ pub fn run(file: &Path) -> anyhow::Result<()> {
         rows - track.depth <= SCREEN_ROWS
     });
     let on_screen: Vec<TrackId> = on_screen.map(|track| track.id).collect();
-    for detail in [Detail::Quick, Detail::Full] {
+    let [quick, full] = [Detail::Quick, Detail::Full].map(|detail| {
         time(&format!("viewport of {} tracks, {detail:?}", on_screen.len()), 1000, |random| {
             let viewport = Viewport { span: random_span(random, trace.span(), 1000), columns: COLUMNS, detail };
             std::hint::black_box(timeline::zones(&trace, &viewport, &on_screen));
-        });
+        })
+    });
+    Ok((stats, [range, quick, full]))
+}
+
+/// Scores a recording under the targets for the recorder's memory, for opening, and for queries.
+pub fn score(
+    file: &Path,
+    [memory, opening, queries]: [u8; 3],
+    recorder: &Usage,
+    scores: &mut Scores,
+) -> anyhow::Result<()> {
+    let (stats, [range, quick, full]) = run(file)?;
+    for (target, what, measured, most) in [
+        (memory, "recorder's MB", recorder.peak_mb, 256.0),
+        (opening, "ms to open and print statistics", stats.wall_s * 1e3, 200.0),
+        (opening, "MB for that", stats.peak_mb, 256.0),
+        (queries, "ms for a range's statistics, p99", range, 50.0),
+        (queries, "ms for a viewport's first answer, p99", quick, 16.0),
+        (queries, "ms for its full answer, p99", full, 16.0),
+    ] {
+        scores.add(
+            target,
+            format!("{}: {what}", file.file_stem().unwrap_or_default().display()),
+            measured,
+            Goal::AtMost(most),
+        );
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use kymo_analysis::Overview;
 use kymo_store::Reader;
 
 use crate::process::{Usage, measure, median_of, own, peer};
+use crate::scores::{Goal, Scores};
 
 /// `MODE ZONES THREADS`, as both call-tree programs take them.
 pub fn workload(mode: &str, zones: u64, threads: u64) -> [String; 3] {
@@ -37,42 +38,67 @@ pub fn capture(capture: &Path, workload: &[String; 3], file: &Path) -> anyhow::R
     Ok((program.join().map_err(|_| anyhow!("the program's watcher panicked"))??, recorder))
 }
 
-pub fn print_recorder(name: &str, usage: &Usage, zones: u64, file: &Path) -> anyhow::Result<()> {
+/// Prints what a recording took, and gives the bytes of a zone in its file.
+pub fn report(name: &str, usage: &Usage, zones: u64, file: &Path) -> anyhow::Result<f64> {
     let (cpu_ns, bytes) = (usage.cpu_s * 1e9 / zones as f64, file.metadata()?.len() as f64 / zones as f64);
     let Usage { peak_mb, wall_s, .. } = usage;
     println!("{name:32} {cpu_ns:6.1} ns CPU a zone {peak_mb:7.0} MB {bytes:6.2} bytes a zone {wall_s:7.1} s");
-    Ok(())
+    Ok(bytes)
 }
 
-pub fn print_opening(name: &str, runs: usize, command: &mut Command) -> anyhow::Result<()> {
-    let Usage { wall_s, peak_mb, .. } = median_of(runs, |usage: &Usage| usage.wall_s, |_| measure(command))?;
-    println!("{name:32} {:8.1} ms {peak_mb:7.0} MB", wall_s * 1e3);
-    Ok(())
+pub fn time_opening(name: &str, runs: usize, command: &mut Command) -> anyhow::Result<Usage> {
+    let usage = median_of(runs, |usage: &Usage| usage.wall_s, |_| measure(command))?;
+    println!("{name:32} {:8.1} ms {:7.0} MB", usage.wall_s * 1e3, usage.peak_mb);
+    Ok(usage)
 }
 
-pub fn compare(folder: &Path, mode: &str, zones: u64, threads: u64, runs: usize) -> anyhow::Result<()> {
+pub fn time_stats(file: &Path) -> anyhow::Result<Usage> {
+    time_opening("kymo stats", 9, Command::new(own("kymo")?).arg("stats").arg(file))
+}
+
+pub fn compare(
+    folder: &Path,
+    mode: &str,
+    zones: u64,
+    threads: u64,
+    runs: usize,
+    scores: &mut Scores,
+) -> anyhow::Result<()> {
     let (workload, cpu) = (workload(mode, zones, threads), |usage: &Usage| usage.cpu_s);
     let (file, tracy_file) = (folder.join(format!("{mode}.kymo")), folder.join(format!("{mode}.tracy")));
-    if let Some(tracy) = peer("tracy-capture") {
+    let measure_peer = |tracy: PathBuf| {
         let usage = median_of(runs, cpu, |_| Ok(capture(&tracy, &workload, &tracy_file)?.1))?;
-        print_recorder("tracy-capture, Tracy client", &usage, zones, &tracy_file)?;
+        anyhow::Ok((report("tracy-capture, Tracy client", &usage, zones, &tracy_file)?, usage.cpu_s))
+    };
+    let tracy = peer("tracy-capture").map(measure_peer).transpose()?;
+    let mut score = |target, what: &str, measured, goal| {
+        if mode == "tree" {
+            scores.add(target, format!("{} M zones: {what}", zones / 1_000_000), measured, goal);
+        }
+    };
+    for (program, client, target, goal) in [("kymo-call-tree", "kymo", 7, 6.0), ("tracy-call-tree", "Tracy", 6, 4.0)] {
+        let usage = median_of(runs, cpu, |_| record(program, &workload, &file))?;
+        let bytes = report(&format!("kymo record, {client} client"), &usage, zones, &file)?;
+        score(8, &format!("recorder's MB, {client} client"), usage.peak_mb, Goal::AtMost(256.0));
+        if let Some((tracy_bytes, tracy_cpu_s)) = tracy {
+            score(
+                target,
+                &format!("times less recorder CPU, {client} client"),
+                tracy_cpu_s / usage.cpu_s,
+                Goal::AtLeast(goal),
+            );
+            score(9, &format!("times smaller a file, {client} client"), tracy_bytes / bytes, Goal::AtLeast(2.0));
+        }
     }
-    let usage = median_of(runs, cpu, |_| record("tracy-call-tree", &workload, &file))?;
-    print_recorder("kymo record, Tracy client", &usage, zones, &file)?;
-    let usage = median_of(runs, cpu, |_| record("kymo-call-tree", &workload, &file))?;
-    print_recorder("kymo record, kymo client", &usage, zones, &file)?;
-    if mode != "tree" {
-        return Ok(());
+    let stats = time_stats(&file)?;
+    if let Some(export) = peer("tracy-csvexport").filter(|_| tracy.is_some()) {
+        let tracy = time_opening("tracy-csvexport", runs, Command::new(export).arg(&tracy_file))?;
+        score(10, "times faster to open and print statistics", tracy.wall_s / stats.wall_s, Goal::AtLeast(100.0));
     }
-    if let Some(export) = peer("tracy-csvexport").filter(|_| tracy_file.exists()) {
-        print_opening("tracy-csvexport", runs, Command::new(export).arg(&tracy_file))?;
-    }
-    print_opening("kymo stats", 9, Command::new(own("kymo")?).arg("stats").arg(&file))
+    Ok(())
 }
 
-pub fn record_huge(folder: &Path, zones: u64, threads: u64) -> anyhow::Result<PathBuf> {
+pub fn record_huge(folder: &Path, zones: u64, threads: u64) -> anyhow::Result<(PathBuf, Usage)> {
     let file = folder.join("huge.kymo");
-    let usage = record("kymo-call-tree", &workload("tree", zones, threads), &file)?;
-    print_recorder("kymo record, kymo client", &usage, zones, &file)?;
-    Ok(file)
+    record("kymo-call-tree", &workload("tree", zones, threads), &file).map(|usage| (file, usage))
 }

@@ -10,6 +10,7 @@ use kymo_store::zones::ZonePage;
 use kymo_store::{Reader, Selection, Table};
 
 use crate::process::{Usage, measure, median_of, own, peer};
+use crate::scores::{Goal, Scores};
 use crate::synthetic::{self, Shape};
 
 const ZONES: u64 = 5_000_000;
@@ -28,21 +29,25 @@ const OTHER_SHAPES: [(&str, &str); 5] = [
     ("every column as CSV", "SELECT * FROM zones"),
 ];
 
-fn time(name: &str, runs: usize, query: &str, file: &Path) -> anyhow::Result<()> {
+/// How many times slower Perfetto's WebAssembly build answers than its native one.
+const WASM_SLOWDOWN: f64 = 1.45;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The trace for queries on a narrow range, such as one that `huge` kept [default: 100 million zones]
+    huge: Option<PathBuf>,
+    /// Only the query that Perfetto runs too
+    #[arg(long)]
+    first_only: bool,
+}
+
+fn time(name: &str, runs: usize, query: &str, file: &Path) -> anyhow::Result<f64> {
     let mut command = Command::new(own("kymo")?);
     command.args(["sql", "--format", "csv", query]).arg(file);
     let run = |_| Ok(Usage { stdout: String::new(), ..measure(&mut command)? });
     let Usage { wall_s, cpu_s, peak_mb, .. } = median_of(runs, |usage| usage.wall_s, run)?;
     println!("{name:32} {:8.1} ms {:8.0} ms CPU {peak_mb:7.0} MB", wall_s * 1e3, cpu_s * 1e3);
-    Ok(())
-}
-
-fn simulate(folder: &Path, name: &str, shape: Shape, zones: u64) -> anyhow::Result<PathBuf> {
-    let file = folder.join(format!("sql-{name}.kymo"));
-    if file.exists() {
-        std::fs::remove_file(&file)?;
-    }
-    synthetic::write(shape, zones, &file).map(|()| file)
+    Ok(wall_s)
 }
 
 fn write_json(file: &Path, json: &Path) -> anyhow::Result<()> {
@@ -64,36 +69,42 @@ fn write_json(file: &Path, json: &Path) -> anyhow::Result<()> {
     Ok(out.flush()?)
 }
 
-fn time_perfetto(processor: &Path, file: &Path) -> anyhow::Result<()> {
+fn time_perfetto(processor: &Path, file: &Path) -> anyhow::Result<f64> {
     let (json, script) = (file.with_extension("json"), file.with_extension("sql"));
     write_json(file, &json)?;
     std::fs::write(&script, BY_NAME_IN_PERFETTO)?;
     let usage = measure(Command::new(processor).arg("-q").arg(script).arg(json))?;
     ensure!(usage.figure("slices")? == ZONES as f64, "Perfetto did not load every slice: {}", usage.stdout);
-    println!(
-        "{:32} {:8.1} ms, and {:.1} s with loading",
-        "  Perfetto's query",
-        usage.figure("query_s")? * 1e3,
-        usage.wall_s
-    );
-    Ok(())
+    let query_s = usage.figure("query_s")?;
+    println!("{:32} {:8.1} ms, and {:.1} s with loading", "  Perfetto's query", query_s * 1e3, usage.wall_s);
+    Ok(query_s)
 }
 
-pub fn run(folder: &Path, huge: Option<&Path>) -> anyhow::Result<()> {
-    let threads = simulate(folder, "threads", Shape::Threads, ZONES)?;
-    time("5 M zones by name", 15, BY_NAME, &threads)?;
+pub fn run(folder: &Path, args: &Args, is_wasm: bool, scores: &mut Scores) -> anyhow::Result<()> {
+    let simulate = |shape, zones| synthetic::record(folder, shape, zones).map(|(file, _)| file);
+    let threads = simulate(Shape::Threads, ZONES)?;
+    let kymo_s = time("5 M zones by name", 15, BY_NAME, &threads)?;
     if let Some(processor) = peer("trace_processor") {
-        time_perfetto(&processor, &threads)?;
+        let native_s = time_perfetto(&processor, &threads)? / if is_wasm { WASM_SLOWDOWN } else { 1.0 };
+        scores.add(
+            15,
+            "times faster, the whole command against the query alone",
+            native_s / kymo_s,
+            Goal::AtLeast(20.0),
+        );
     }
-    OTHER_SHAPES.iter().try_for_each(|(name, query)| time(name, 3, query, &threads))?;
+    if args.first_only {
+        return Ok(());
+    }
+    OTHER_SHAPES.iter().try_for_each(|(name, query)| time(name, 3, query, &threads).map(drop))?;
     let by_field = "SELECT count(*) FROM zones WHERE field_int(fields, 'bytes') > 4000";
-    time("filter on a field", 3, by_field, &simulate(folder, "text", Shape::Text, ZONES)?)?;
-    time("by name, of 100,000", 3, BY_NAME, &simulate(folder, "sites", Shape::Sites, ZONES)?)?;
-    time("1,000 zones by name", 15, BY_NAME, &simulate(folder, "small", Shape::Threads, 1000)?)?;
-    let large = simulate(folder, "large", Shape::Threads, 20 * ZONES)?;
+    time("filter on a field", 3, by_field, &simulate(Shape::Text, ZONES)?)?;
+    time("by name, of 100,000", 3, BY_NAME, &simulate(Shape::Sites, ZONES)?)?;
+    time("1,000 zones by name", 15, BY_NAME, &simulate(Shape::Threads, 1000)?)?;
+    let large = simulate(Shape::Threads, 20 * ZONES)?;
     time("100 M zones by name", 3, BY_NAME, &large)?;
 
-    let huge = huge.unwrap_or(&large);
+    let huge = args.huge.as_ref().unwrap_or(&large);
     println!("{}:", huge.display());
     let span = Reader::open(huge)?.trace().span();
     let from = span.start.midpoint(span.end);
@@ -107,6 +118,6 @@ pub fn run(folder: &Path, huge: Option<&Path>) -> anyhow::Result<()> {
     let zone = format!("(SELECT min(id) FROM zones WHERE {range} AND depth = 2)");
     let mut families = ["ancestors", "descendants"].into_iter();
     families.try_for_each(|family| {
-        time(&format!("{family} of a zone in them"), 15, &format!("SELECT * FROM {family}({zone})"), huge)
+        time(&format!("{family} of a zone in them"), 15, &format!("SELECT * FROM {family}({zone})"), huge).map(drop)
     })
 }
