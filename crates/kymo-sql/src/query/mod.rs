@@ -2,6 +2,7 @@
 
 mod interrupt;
 mod memory;
+mod products;
 mod rows;
 mod session;
 mod statement;

@@ -12,9 +12,9 @@ use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder, SessionStateDefaults as Defaults};
 use datafusion::prelude::SessionConfig;
 
-use super::Cancel;
 use super::interrupt::InterruptibleJoins;
 use super::memory::Pool;
+use super::{Cancel, products};
 use crate::functions::{self, Relations};
 use crate::input::Inputs;
 use crate::scan::Provider;
@@ -66,7 +66,7 @@ pub fn new(inputs: &Inputs, Settings { memory_limit, spill_folder, joins, cancel
         .with_max_spill_merge_fan_in(MERGED_RUNS)
         .build_arc()?;
     runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
-    let session = SessionStateBuilder::new()
+    let mut session = SessionStateBuilder::new()
         .with_config(config(memory_limit, joins))
         .with_runtime_env(runtime)
         .with_expr_planners(Defaults::default_expr_planners())
@@ -77,8 +77,11 @@ pub fn new(inputs: &Inputs, Settings { memory_limit, spill_folder, joins, cancel
         .with_aggregate_functions(Defaults::default_aggregate_functions())
         .with_window_functions(Defaults::default_window_functions())
         .with_table_function_list(Defaults::default_table_functions())
+        .with_analyzer_rule(products::checked())
         .with_physical_optimizer_rule(Arc::new(InterruptibleJoins(cancel)))
         .build();
+    // This is the time that `now()` gives.
+    session.mark_start_execution();
 
     let (catalog, schema) = (MemoryCatalogProvider::new(), MemorySchemaProvider::new());
     for table in TABLES.iter() {

@@ -32,6 +32,30 @@ fn a_wrong_query_gets_its_position_or_the_nearest_name() {
 }
 
 #[test]
+fn now_is_when_the_query_started() {
+    let query = "SELECT count(*) FROM traces WHERE now() > to_timestamp(1700000000) AND current_date IS NOT NULL";
+    assert_eq!(rows(&game("g.kymo", 22), query), ["1"]);
+}
+
+#[test]
+fn a_product_that_overflows_is_an_error() {
+    let traces = [game("g.kymo", 22)];
+    for query in ["SELECT 4000000000 * 4000000000", "SELECT max((dur_ns + 4000000000) * 4000000000) FROM zones"] {
+        assert!(error(&traces, query).contains("cast one side to DOUBLE"), "{query}: {}", error(&traces, query));
+    }
+    // Each query of a pair has the same rows.
+    for query in [
+        "SELECT @, count(*) FROM zones GROUP BY @ ORDER BY @",
+        "SELECT sum(@) OVER (ORDER BY @, id) AS running FROM zones ORDER BY running",
+        "SELECT count(*) FROM zones z WHERE @ IN (SELECT @ FROM zones WHERE track_id = z.track_id AND depth > 0)",
+        "WITH RECURSIVE t AS (SELECT 1 AS depth UNION ALL SELECT @ FROM t WHERE depth < 9) SELECT * FROM t",
+    ] {
+        let [product, sum] = ["depth * 2", "depth + depth"].map(|twice| rows(&traces[0], &query.replace('@', twice)));
+        assert!(!sum.is_empty() && product == sum, "{query}");
+    }
+}
+
+#[test]
 fn a_query_cannot_reach_a_file_or_change_anything() {
     let (traces, folder) = ([game("g.kymo", 22)], tempfile::tempdir().unwrap());
     let [secret, out] = ["secret.csv", "out.csv"].map(|name| folder.path().join(name).display().to_string());
