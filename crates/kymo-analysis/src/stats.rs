@@ -1,5 +1,8 @@
 //! Statistics by site, for any range of time.
 
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
 use kymo_model::{Catalog, NameId, SiteId, Span, Time, Track, TrackKind, ZoneStatus};
 use kymo_store::summary::{GroupStats, Stats, Sums, Tally};
 use kymo_store::zones::{Zone, ZonePage};
@@ -143,10 +146,14 @@ impl Groups {
     }
 
     fn into_list(self) -> Vec<Group> {
-        let mut groups: Vec<_> = self.0.into_iter().collect();
-        groups.sort_unstable_by_key(|(_, number)| *number);
-        groups.into_iter().map(|(group, _)| group).collect()
+        by_number(self.0)
     }
+}
+
+fn by_number<T, Number: Ord + Copy>(numbered: impl IntoIterator<Item = (T, Number)>) -> Vec<T> {
+    let mut numbered = Vec::from_iter(numbered);
+    numbered.sort_unstable_by_key(|(_, number)| *number);
+    numbered.into_iter().map(|(item, _)| item).collect()
 }
 
 /// One thread's share of a query.
@@ -218,64 +225,104 @@ impl Device {
     }
 }
 
-/// The groups that the query selects, and the statistics of each in the same order.
-fn tally(
-    trace: &Trace,
-    query: &StatsQuery,
-    measure: Option<TracyMeasure>,
-    device: Option<Device>,
-    goes_on: &(dyn Fn() -> bool + Sync),
-) -> (Vec<Group>, Stats) {
-    let catalog = trace.catalog();
-    let keys = selected_tracks(catalog, query.thread.as_deref(), measure.is_some());
-    let keys = device.into_iter().fold(keys, |keys, device| device.among(catalog, keys));
-    let selection = Selection { span: query.span, keys };
-    let by = query.by.as_ref().and_then(|by| catalog.names.iter().find(|(_, name)| *name == by)).map(|(key, _)| key);
+/// A query that is counted a while at a time, so that it can be watched and stopped.
+pub struct StatsCount<'a> {
+    trace: &'a Trace,
+    query: &'a StatsQuery,
+    selection: Selection,
+    by: Option<NameId>,
+    /// The summaries and pages that are left.
+    sources: Mutex<Box<dyn Iterator<Item = Entry> + Send + 'a>>,
+    workers: Vec<Worker>,
+    counted_rows: f64,
+}
 
-    let has_summaries = by.is_none() && measure != Some(TracyMeasure::SelfTime);
-    let agrees =
-        |node: &Entry| measure.is_none_or(|it| trace.read_stats(node).is_some_and(|stats| it.agrees_with(&stats)));
-    let serves = |node: &Entry| has_summaries && node.has_stats() && selection.covers(node) && agrees(node);
-    let sources = std::sync::Mutex::new(trace.walk(trace.roots(Table::ZONES), &selection, serves));
-    let work = |_| {
-        let mut worker = Worker { measure, ..Worker::default() };
-        while let Some(source) = sources.lock().ok().and_then(|mut sources| sources.next()).filter(|_| goes_on()) {
-            worker.add(trace, &source, &selection, by);
-        }
-        (worker.groups.into_list(), worker.tally.take())
-    };
-    let shares: Vec<(Vec<Group>, Stats)> = (0..rayon::current_num_threads()).into_par_iter().map(work).collect();
+impl<'a> StatsCount<'a> {
+    /// Of the zones of one device.
+    pub fn on(trace: &'a Trace, query: &'a StatsQuery, device: Device) -> StatsCount<'a> {
+        StatsCount::new(trace, query, None, Some(device))
+    }
 
-    let (mut first_alike, mut groups, mut parts) = (FxHashMap::default(), Groups::default(), Vec::new());
-    for (split, stats) in &shares {
-        for part in stats.iter() {
-            let (id, value) =
-                if by.is_some() { split[part.group as usize].clone() } else { (SiteId(part.group), None) };
-            let site = &catalog.sites[id];
-            if holds(&site.name, query.filter.as_deref()) {
-                let id = *first_alike.entry((&site.name, &site.file, site.line)).or_insert(id);
-                parts.push(GroupStats { group: groups.number((id, value)), ..part });
+    fn new(trace: &'a Trace, query: &'a StatsQuery, measure: Option<TracyMeasure>, device: Option<Device>) -> Self {
+        let catalog = trace.catalog();
+        let keys = selected_tracks(catalog, query.thread.as_deref(), measure.is_some());
+        let keys = device.into_iter().fold(keys, |keys, device| device.among(catalog, keys));
+        let selection = Selection { span: query.span, keys };
+        let by =
+            query.by.as_ref().and_then(|by| catalog.names.iter().find(|(_, name)| *name == by)).map(|(key, _)| key);
+
+        let (has_summaries, wanted) = (by.is_none() && measure != Some(TracyMeasure::SelfTime), selection.clone());
+        let agrees = move |node: &Entry| {
+            measure.is_none_or(|it| trace.read_stats(node).is_some_and(|stats| it.agrees_with(&stats)))
+        };
+        let serves = move |node: &Entry| has_summaries && node.has_stats() && wanted.covers(node) && agrees(node);
+        let sources = Box::new(trace.walk(trace.roots(Table::ZONES), &selection, serves));
+        let workers = (0..rayon::current_num_threads()).map(|_| Worker { measure, ..Worker::default() }).collect();
+        StatsCount { trace, query, selection, by, sources: Mutex::new(sources), workers, counted_rows: 0.0 }
+    }
+
+    /// Counts on for about this long, and says whether it has come to the end.
+    pub fn go_on_for(&mut self, time: Duration) -> bool {
+        let began = Instant::now();
+        let work = |worker: &mut Worker| {
+            let mut rows = 0.0;
+            while let Some(source) = self.sources.lock().ok().and_then(|mut sources| sources.next()) {
+                worker.add(self.trace, &source, &self.selection, self.by);
+                rows += source.rows() as f64;
+                if began.elapsed() >= time {
+                    return (rows, false);
+                }
+            }
+            (rows, true)
+        };
+        let shares: Vec<(f64, bool)> = self.workers.par_iter_mut().map(work).collect();
+        self.counted_rows += shares.iter().map(|(rows, _)| rows).sum::<f64>();
+        shares.iter().any(|&(_, is_done)| is_done)
+    }
+
+    /// About what share has been counted, from 0 to 1.
+    pub fn share(&self) -> f64 {
+        let is_inside = |node: &Entry| self.selection.span.covers(node.span());
+        let entries = self.trace.walk(self.trace.roots(Table::ZONES), &self.selection, is_inside);
+        self.counted_rows / entries.map(|entry| entry.rows() as f64).sum::<f64>().max(self.counted_rows).max(1.0)
+    }
+
+    /// The statistics of what has been counted.
+    pub fn report(&mut self) -> StatsReport {
+        report(self.trace, self.query, self.merged())
+    }
+
+    fn finish(mut self) -> (Vec<Group>, Stats) {
+        self.go_on_for(Duration::MAX);
+        self.merged()
+    }
+
+    /// The groups that the query selects, and the statistics of each in the same order.
+    fn merged(&mut self) -> (Vec<Group>, Stats) {
+        let shares: Vec<Stats> = self.workers.par_iter_mut().map(|worker| worker.tally.take()).collect();
+        let (mut first_alike, mut groups, mut parts) = (FxHashMap::default(), Groups::default(), Vec::new());
+        for (worker, stats) in self.workers.iter().zip(&shares) {
+            let split = by_number(&worker.groups.0);
+            for part in stats.iter() {
+                let (id, value) =
+                    if self.by.is_some() { split[part.group as usize].clone() } else { (SiteId(part.group), None) };
+                let site = &self.trace.catalog().sites[id];
+                if holds(&site.name, self.query.filter.as_deref()) {
+                    let id = *first_alike.entry((&site.name, &site.file, site.line)).or_insert(id);
+                    parts.push(GroupStats { group: groups.number((id, value)), ..part });
+                }
             }
         }
+        parts.sort_by_key(|part| part.group);
+        let merged = Stats::from_sorted(parts);
+        self.workers.iter_mut().zip(shares).for_each(|(worker, stats)| worker.tally.add_stats(stats));
+        (groups.into_list(), merged)
     }
-    parts.sort_by_key(|part| part.group);
-    (groups.into_list(), Stats::from_sorted(parts))
 }
 
 /// Statistics by site, of the zones that start in the query's span.
 pub fn stats(trace: &Trace, query: &StatsQuery) -> StatsReport {
-    report(trace, query, tally(trace, query, None, None, &|| true))
-}
-
-/// The same for the zones of one device, unless `goes_on` says to stop.
-pub fn stats_on(
-    trace: &Trace,
-    query: &StatsQuery,
-    device: Device,
-    goes_on: &(dyn Fn() -> bool + Sync),
-) -> Option<StatsReport> {
-    let tallied = tally(trace, query, None, Some(device), goes_on);
-    goes_on().then(|| report(trace, query, tallied))
+    report(trace, query, StatsCount::new(trace, query, None, None).finish())
 }
 
 fn report(trace: &Trace, query: &StatsQuery, (groups, merged): (Vec<Group>, Stats)) -> StatsReport {
@@ -292,7 +339,7 @@ fn report(trace: &Trace, query: &StatsQuery, (groups, merged): (Vec<Group>, Stat
 /// Sums by site, as Tracy counts: only the zones of threads and fibers, and none that took no time. The greatest
 /// total comes first.
 pub fn tracy_sums(trace: &Trace, query: &StatsQuery, measure: TracyMeasure) -> Vec<(SiteId, Sums)> {
-    let (groups, merged) = tally(trace, query, Some(measure), None, &|| true);
+    let (groups, merged) = StatsCount::new(trace, query, Some(measure), None).finish();
     let mut sums: Vec<_> = groups.into_iter().zip(merged.iter()).map(|((site, _), stats)| (site, stats.sums)).collect();
     sums.sort_by_key(|&(site, sums)| (std::cmp::Reverse(sums.total_ns), site));
     sums

@@ -3,6 +3,7 @@
 pub mod arrows;
 mod frames;
 pub mod search;
+mod slices;
 mod usage;
 
 use std::collections::{BTreeMap, BinaryHeap};
@@ -15,6 +16,7 @@ use kymo_store::{Cell, Entry, KeySet, Lane, LongTurn, Page, Row, Selection, Tabl
 use rayon::prelude::*;
 
 pub use self::frames::{FrameTimes, frame_times};
+pub use self::slices::slices;
 pub use self::usage::usage;
 
 /// The rows that a [quick](Detail::Quick) answer may decode.

@@ -25,6 +25,8 @@ use crate::paths::Paths;
 const LEAST_INSTANCES: u64 = 5;
 /// Typical instances are read until they have this many zones, if there are three of them by then.
 const TYPICAL_ZONES: u64 = 1_000_000;
+/// The share of the work that finding the slowest instances counts as.
+const FINDING: f64 = 0.5;
 
 /// What to explain.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,6 +69,8 @@ pub enum Refusal {
     NoSuchZone(String),
     #[error("it takes {LEAST_INSTANCES} instances to call any typical, and there are only {0}. Record for longer")]
     TooFew(u64),
+    #[error("the search was stopped")]
+    Stopped,
 }
 
 /// What kind of thing took the time.
@@ -182,14 +186,15 @@ pub fn explain(trace: &Trace, question: &Question) -> Result<Answer, Refusal> {
     explain_while(trace, question, |_, _| true)
 }
 
-/// The same, but after each instance that it reads, `goes_on` is given the share that is explained and the answer so
-/// far. If it says to stop, that is the answer.
+/// The same, but `goes_on` is often given the share that is done, and the answer so far once there is one. If it says to
+/// stop, that is the answer.
 pub fn explain_while(
     trace: &Trace,
     question: &Question,
-    mut goes_on: impl FnMut(f64, &Answer) -> bool,
+    mut goes_on: impl FnMut(f64, Option<&Answer>) -> bool,
 ) -> Result<Answer, Refusal> {
-    let population = Population::find(trace, question)?;
+    let mut finding = |share: f64| goes_on(FINDING * share, None).then_some(()).ok_or(Refusal::Stopped);
+    let population = Population::find(trace, question, &mut finding)?;
     if population.count < LEAST_INSTANCES {
         return Err(Refusal::TooFew(population.count));
     }
@@ -198,8 +203,8 @@ pub fn explain_while(
     let (mut paths, mut typical, mut zones) = (Paths::default(), Vec::new(), 0);
     for instance in &population.typical {
         zones += typical.push_mut(Profile::of(trace, &mut paths, instance)).calls.iter().sum::<u64>();
-        if !goes_on(0.0, &answer) {
-            return Ok(answer);
+        if !goes_on(FINDING, None) {
+            return Err(Refusal::Stopped);
         } else if zones > TYPICAL_ZONES && typical.len() >= 3 {
             break;
         }
@@ -215,7 +220,8 @@ pub fn explain_while(
             causes: comparison.causes(typical_ns),
             notes: waits::notes(trace, instance),
         });
-        if !goes_on(answer.explanations.len() as f64 / population.slowest.len() as f64, &answer) {
+        let explained = answer.explanations.len() as f64 / population.slowest.len() as f64;
+        if !goes_on(FINDING + (1.0 - FINDING) * explained, Some(&answer)) {
             break;
         }
     }

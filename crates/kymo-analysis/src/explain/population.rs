@@ -9,12 +9,16 @@ use kymo_store::{Entry, KeySet, Selection, Table, Trace};
 
 use super::{Question, Refusal, Subject, frame_track, is_hitch};
 use crate::family;
+use crate::resources::scan::pages;
 
 const TYPICAL_COUNT: usize = 15;
 /// The median frame is taken from between this many and twice as many, evenly spread.
 const SAMPLED_FRAMES: usize = 1 << 15;
 /// Typical zones are taken from this many leaves of the index, evenly spread; or more, until they hold enough.
 const SAMPLED_LEAVES: usize = 6;
+
+/// Is told the share of the search that is done. Its error stops it.
+type Report<'a> = &'a mut dyn FnMut(f64) -> Result<(), Refusal>;
 
 /// One frame or zone.
 #[derive(Clone, Copy, Debug)]
@@ -99,15 +103,15 @@ fn hitches_or_slowest(slowest: Best<Reverse<u64>>, typical_ns: u64) -> Vec<Insta
 }
 
 impl Population {
-    pub fn find(trace: &Trace, question: &Question) -> Result<Population, Refusal> {
+    pub fn find(trace: &Trace, question: &Question, report: Report<'_>) -> Result<Population, Refusal> {
         match &question.subject {
             &Subject::Frames { set, number } => {
-                frames(trace, question, set.or_else(|| main_set(trace)).ok_or(Refusal::NoFrames)?, number)
+                frames(trace, question, set.or_else(|| main_set(trace)).ok_or(Refusal::NoFrames)?, number, report)
             }
-            Subject::Zones(name) => zones(trace, question, name, question.limit),
+            Subject::Zones(name) => zones(trace, question, name, question.limit, report),
             Subject::Zone(id) => {
                 let found = family::find(trace, *id).ok_or_else(|| Refusal::NoSuchZone(id.to_string()))?;
-                let alike = zones(trace, question, &trace.catalog().sites[found.zone.site].name, 0)?;
+                let alike = zones(trace, question, &trace.catalog().sites[found.zone.site].name, 0, report)?;
                 Ok(Population { slowest: vec![zone_instance(id.number(), id.track, &found.zone)], ..alike })
             }
         }
@@ -120,10 +124,16 @@ fn main_set(trace: &Trace) -> Option<FrameSetId> {
     sets.max_by_key(|&(set, frames)| (is_default(set), frames, Reverse(set))).map(|(set, _)| set)
 }
 
-fn frames(trace: &Trace, question: &Question, set: FrameSetId, number: Option<u64>) -> Result<Population, Refusal> {
+fn frames(
+    trace: &Trace,
+    question: &Question,
+    set: FrameSetId,
+    number: Option<u64>,
+    report: Report<'_>,
+) -> Result<Population, Refusal> {
     let (mut slowest, mut sample, mut stride, mut count) = (Best::new(question.limit), Vec::new(), 1, 0);
-    trace.visit_pages(trace.roots(Table::FRAMES), &Selection::of(set, question.span), |page: &Vec<Frame>| {
-        for frame in page.iter().filter(|frame| frame.set == set && question.span.contains(frame.start)) {
+    for (page, share) in pages::<Frame>(trace, Selection::of(set, question.span)) {
+        for frame in page.iter().filter(|frame| question.span.contains(frame.start)) {
             let span = Span::new(frame.start, frame.end);
             let instance = Instance { number: frame.number as i64, span, track: None, depth: 0 };
             if number.is_none_or(|number| number == frame.number) {
@@ -135,7 +145,8 @@ fn frames(trace: &Trace, question: &Question, set: FrameSetId, number: Option<u6
             }
             count += 1;
         }
-    });
+        report(share)?;
+    }
     sample.sort_by_key(|frame| frame.span.duration());
     let typical_ns = sample.get(sample.len().saturating_sub(1) / 2).ok_or(Refusal::NoFrames)?.span.duration();
     if let Some(number) = number.filter(|_| slowest.kept.is_empty()) {
@@ -190,13 +201,22 @@ impl Zones<'_> {
 }
 
 /// The index's statistics say which leaves hold the slowest, so only a few are decoded.
-fn zones(trace: &Trace, question: &Question, name: &str, limit: usize) -> Result<Population, Refusal> {
+fn zones(
+    trace: &Trace,
+    question: &Question,
+    name: &str,
+    limit: usize,
+    report: Report<'_>,
+) -> Result<Population, Refusal> {
     let sites = trace.catalog().sites.iter().filter(|(_, site)| site.name == name).map(|(id, _): (SiteId, _)| id);
     let selection =
         question.track.map_or(Selection::during(question.span), |track| Selection::of(track, question.span));
     let zones = Zones { trace, sites: sites.collect(), selection };
     let (mut leaves, mut all) = (Vec::new(), Vec::new());
-    for entry in trace.walk(trace.roots(Table::ZONES), &zones.selection, Entry::is_leaf) {
+    let entries: Vec<Entry> = trace.walk(trace.roots(Table::ZONES), &zones.selection, Entry::is_leaf).collect();
+    let total = entries.len() as f64;
+    for entry in entries {
+        report(all.len() as f64 / total)?;
         let stats = zones.stats(&entry);
         leaves.extend(stats.iter().find(|group| group.sums.count > 0).map(|group| (group.sums, entry)));
         all.push(stats);
@@ -214,6 +234,7 @@ fn zones(trace: &Trace, question: &Question, name: &str, limit: usize) -> Result
         passed += sums.count;
         if is_due || seen < 2 * TYPICAL_COUNT as u64 {
             seen += sums.count;
+            report(1.0)?;
             zones.visit(entry, |zone, instance| typical.offer(zone.duration().abs_diff(median), instance));
         }
     }
@@ -227,6 +248,7 @@ fn zones(trace: &Trace, question: &Question, name: &str, limit: usize) -> Result
         if !slowest.admits(Reverse(sums.max_ns)) || !(slowest.kept.is_empty() || is_hitch(sums.max_ns, typical_ns)) {
             break;
         }
+        report(1.0)?;
         zones.visit(entry, |zone, instance| slowest.offer(Reverse(zone.duration()), instance));
     }
     let slowest = hitches_or_slowest(slowest, typical_ns);

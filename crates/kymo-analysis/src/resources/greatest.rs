@@ -12,7 +12,7 @@ impl<T, const MOST: usize> Default for Greatest<T, MOST> {
 
 impl<T, const MOST: usize> Greatest<T, MOST> {
     #[inline]
-    pub(super) fn offer(&mut self, size: u64, item: T) {
+    pub(crate) fn offer(&mut self, size: u64, item: T) {
         if self.0.get(MOST - 1).is_none_or(|least| size > least.0) {
             self.0.truncate(MOST - 1);
             self.0.insert(self.0.partition_point(|kept| kept.0 >= size), (size, item));

@@ -18,8 +18,6 @@ pub struct LockTimes {
     pub waits: u64,
     /// Their sum.
     pub wait_ns: u64,
-    /// The longest of them.
-    pub longest_wait_ns: u64,
     /// The holds.
     pub holds: u64,
     /// Their sum.
@@ -34,7 +32,6 @@ impl LockTimes {
     fn add(&mut self, wait_ns: Option<u64>, hold_ns: Option<u64>) {
         if let Some(ns) = wait_ns {
             (self.waits, self.wait_ns) = (self.waits + 1, self.wait_ns.saturating_add(ns));
-            self.longest_wait_ns = self.longest_wait_ns.max(ns);
         }
         if let Some(ns) = hold_ns {
             (self.holds, self.hold_ns) = (self.holds + 1, self.hold_ns.saturating_add(ns));

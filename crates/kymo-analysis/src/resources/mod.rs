@@ -13,7 +13,7 @@ mod greatest;
 pub mod locks;
 pub mod log;
 pub mod memory;
-mod scan;
+pub(crate) mod scan;
 pub mod trend;
 
 pub use durations::Durations;

@@ -10,7 +10,7 @@ pub trait Progress<Answer, Error>: FnMut(f64, &Answer) -> Result<(), Error> {}
 impl<Answer, Error, F: FnMut(f64, &Answer) -> Result<(), Error>> Progress<Answer, Error> for F {}
 
 /// The rows in the pages that a selection touches.
-pub(super) fn rows_near<R: Row>(trace: &Trace, selection: &Selection) -> f64 {
+pub(crate) fn rows_near<R: Row>(trace: &Trace, selection: &Selection) -> f64 {
     trace.walk(trace.roots(R::TABLE), selection, |node| selection.covers(node)).map(|entry| entry.rows() as f64).sum()
 }
 
@@ -44,6 +44,6 @@ pub(super) fn selected<R: Row>(trace: &Trace, page: &Entry, selection: &Selectio
 }
 
 /// The selected rows a page at a time, with the share that is done after each.
-pub(super) fn pages<R: Row>(trace: &Trace, selection: Selection) -> impl Iterator<Item = (Vec<R>, f64)> {
+pub(crate) fn pages<R: Row>(trace: &Trace, selection: Selection) -> impl Iterator<Item = (Vec<R>, f64)> {
     digested::<R, _>(trace, selection.clone(), move |page| selected(trace, &page, &selection))
 }

@@ -3,7 +3,7 @@
 use kymo_model::event::Event;
 use kymo_model::{Catalog, Message, Note, SiteId, Span, Time, TrackId};
 use kymo_store::zones::{Notes, ZonePage};
-use kymo_store::{Entry, KeySet, Page, Selection, Trace, WithFields};
+use kymo_store::{Entry, Page, Selection, Table, Trace, WithFields};
 use rayon::prelude::*;
 
 /// What a [`Hit`] is.
@@ -74,13 +74,21 @@ impl Search {
         }
     }
 
+    fn selection(&self, span: Span) -> Selection {
+        match self.0 {
+            Wanted::Text { .. } => Selection::during(span),
+            Wanted::Lane { track, .. } => Selection::of(track, span),
+        }
+    }
+
+    /// The [slices](super::slices()) in which to scan a long span.
+    pub fn slices(&self, trace: &Trace, span: Span) -> Vec<(Span, f64)> {
+        super::slices(trace, &[Table::ZONES, Table::EVENTS, Table::MESSAGES], &self.selection(span))
+    }
+
     /// Hands `visit` the hits that start in `span`, a page's at a time, from several threads and in no order.
     pub fn scan(&self, trace: &Trace, span: Span, visit: &(impl Fn(&[Hit]) + Sync)) {
-        let keys = match self.0 {
-            Wanted::Text { .. } => KeySet::all(),
-            Wanted::Lane { track, .. } => [track].into_iter().collect(),
-        };
-        let selection = Selection { span, keys };
+        let selection = self.selection(span);
         scan_pages(trace, &selection, visit, |page: &ZonePage, hits| {
             let has_notes = page.note_bytes() > 0;
             for run in page.selected_runs(&selection) {

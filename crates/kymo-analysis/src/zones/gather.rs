@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use kymo_model::system::Allocation;
 use kymo_model::{Catalog, CodeId, SiteId, Span, StackId, TrackId, TrackKind};
-use kymo_store::{Entry, KeySet, LongAllocation, Selection, Table, Trace};
+use kymo_store::{KeySet, LongAllocation, Selection, Table, Trace};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -30,16 +30,14 @@ pub enum Source {
 }
 
 impl Source {
-    /// The largest table that it reads, by which a long range is best divided.
-    pub fn table(self, trace: &Trace) -> Table {
-        let tables: &[Table] = match self {
-            Source::Zones(_) => &[],
-            Source::Samples | Source::WaitStacks => return Table::SAMPLES,
-            Source::Waits => &[Table::TURNS, Table::LOCKS],
-            Source::Allocations => &[Table::ALLOCATIONS, Table::LONG_ALLOCATIONS],
-        };
-        let rows = |table: &Table| trace.roots(*table).iter().map(Entry::rows).fold(0, u64::saturating_add);
-        tables.iter().copied().chain([Table::ZONES]).max_by_key(rows).unwrap_or(Table::ZONES)
+    /// The large tables that it reads, by which a long range is best divided.
+    pub fn tables(self) -> &'static [Table] {
+        match self {
+            Source::Zones(_) => &[Table::ZONES],
+            Source::Samples | Source::WaitStacks => &[Table::SAMPLES],
+            Source::Waits => &[Table::ZONES, Table::TURNS, Table::LOCKS],
+            Source::Allocations => &[Table::ZONES, Table::ALLOCATIONS, Table::LONG_ALLOCATIONS],
+        }
     }
 
     /// Its tracks whose name holds `thread` in any case, or whose thread id that is.

@@ -5,18 +5,21 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::RangeInclusive;
 
-use kymo_model::{NameId, SiteId, Time, ZoneId};
+use kymo_model::{Catalog, NameId, SiteId, StackId, Time, ZoneId};
 use kymo_store::zones::{Run, ZonePage};
 use kymo_store::{Entry, Table, Trace};
 use rustc_hash::FxHashMap;
 
 use super::search::{Measure, Search};
 use crate::family::{self, Member};
+use crate::resources::memory::telling_lines;
 
 /// Zones with yet other values are only counted.
 const MOST_GROUPS: usize = 10_000;
 /// Texts that agree for this many characters make one group.
 const MOST_CHARS: usize = 500;
+/// How many functions of a stack name its group.
+const NAMED_CALLS: usize = 3;
 
 /// What the zones of a group have in common.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +30,8 @@ pub enum Grouping {
     Parent,
     /// Their text, or else their own name.
     Text,
+    /// Their stack, told by its first few functions and its id.
+    Stack,
     /// The value of the field with this name.
     Field(String),
 }
@@ -53,7 +58,6 @@ pub struct Instance {
     pub id: ZoneId,
     pub start: Time,
     pub end: Time,
-    pub self_ns: u64,
     pub depth: u16,
     /// Its own name, its text and its fields.
     pub notes: String,
@@ -118,6 +122,12 @@ fn beginning(text: &str) -> &str {
     }
 }
 
+/// Such as `#12 load:40 ← main:7`. The id comes first, where no cut can take it off.
+fn stack_title(catalog: &Catalog, stack: StackId) -> String {
+    let calls = telling_lines(catalog, stack).take(NAMED_CALLS).map(|call| format!(" {}:{}", call.function, call.line));
+    format!("#{}{}", stack.0, calls.collect::<Vec<_>>().join(" ←"))
+}
+
 struct Lister<'a> {
     trace: &'a Trace,
     search: &'a Search,
@@ -125,6 +135,7 @@ struct Lister<'a> {
     field: Option<NameId>,
     /// The sites of the zones that lie around whole runs.
     outer: FxHashMap<ZoneId, Option<SiteId>>,
+    stack_titles: FxHashMap<StackId, String>,
     listing: Listing,
 }
 
@@ -141,12 +152,12 @@ impl Lister<'_> {
     }
 
     fn add(&mut self, page: &ZonePage, run: &Run<'_>) {
-        let (trace, catalog, mut open) = (self.trace, self.trace.catalog(), Vec::new());
-        for (index, zone) in run.zones.iter().enumerate() {
+        let (trace, catalog, search, mut open) = (self.trace, self.trace.catalog(), self.search, Vec::new());
+        for (index, (zone, ns)) in search.timed(trace, run).enumerate() {
             open.truncate(usize::from(zone.depth.saturating_sub(run.zones[0].depth)));
             let parent = open.last().copied();
             open.push(zone.site);
-            let Some(ns) = self.search.time_of(zone).filter(|ns| self.query.between.contains(ns)) else { continue };
+            let Some(ns) = ns.filter(|ns| self.query.between.contains(ns)) else { continue };
             let notes = || page.notes(run.offset + index);
             if let Some(grouping) = &self.query.grouping {
                 let value: Option<Cow<'_, str>> = match grouping {
@@ -155,6 +166,9 @@ impl Lister<'_> {
                         parent.or_else(|| self.site_around(run)).map(|site| (&catalog.sites[site].name).into())
                     }
                     Grouping::Text => notes().text().map(Cow::from).or(notes().label().map(String::from_utf8_lossy)),
+                    Grouping::Stack => notes().stack().map(|stack| {
+                        self.stack_titles.entry(stack).or_insert_with(|| stack_title(catalog, stack)).as_str().into()
+                    }),
                     Grouping::Field(_) => {
                         let value = self.field.and_then(|key| notes().field(key));
                         value.map(|value| catalog.field_text(run.track(), zone.start, value).into())
@@ -177,7 +191,6 @@ impl Lister<'_> {
                     id: run.id(index),
                     start: zone.start,
                     end: zone.end,
-                    self_ns: zone.self_ns,
                     depth: zone.depth,
                     notes: beginning(&words.join(" · ")).to_owned(),
                 }));
@@ -194,7 +207,7 @@ impl Lister<'_> {
         self.search.selection.touches(entry).then_some(())?;
         let Some(stored) = self.search.stored(self.trace, entry) else { return Some(most) };
         let sums = stored.sums().filter(|sums| sums.max_ns >= least)?;
-        if self.search.measure == Measure::SelfTime {
+        if self.search.measure != Measure::Duration {
             return Some(sums.max_ns.min(most));
         }
         let highest = stored.buckets().into_iter().rfind(|bucket| bucket.low_ns <= most)?;
@@ -211,7 +224,8 @@ pub fn list<E>(
 ) -> Result<Listing, E> {
     let is_field = |name: &String| matches!(&query.grouping, Some(Grouping::Field(field)) if field == name);
     let field = trace.catalog().names.iter().find(|(_, name)| is_field(name)).map(|(key, _)| key);
-    let mut lister = Lister { trace, search, query, field, outer: FxHashMap::default(), listing: Listing::default() };
+    let (outer, stack_titles, listing) = Default::default();
+    let mut lister = Lister { trace, search, query, field, outer, stack_titles, listing };
     let (mut entries, mut queue, mut found) = (Vec::new(), BinaryHeap::new(), trace.roots(Table::ZONES));
     let (mut waiting_rows, mut read_rows) = (0.0, 0.0);
     loop {

@@ -5,6 +5,7 @@ use kymo_store::summary::{Stats, Sums, Tally};
 use kymo_store::zones::{Run, Zone, ZonePage};
 use kymo_store::{Entry, KeySet, Selection, Table, Trace};
 
+use crate::sched;
 use crate::stats::{percentile_ns, selected_tracks, std_ns};
 
 /// Which time of a zone counts.
@@ -14,6 +15,8 @@ pub enum Measure {
     Duration,
     /// That, less its children's.
     SelfTime,
+    /// The part of its duration in which its thread was on a core. Zones for which that is not known are left out.
+    OnCpu,
 }
 
 /// The finished zones of one site, and of those that are described alike, that start in a span.
@@ -48,6 +51,12 @@ pub fn buckets(counts: impl IntoIterator<Item = (u64, u64)>) -> Vec<Bucket> {
 pub struct Distribution(Stats);
 
 impl Distribution {
+    /// Takes what a tally holds, which must all be in group 0.
+    pub(crate) fn absorb(&mut self, tally: &mut Tally) {
+        tally.add_stats(std::mem::take(&mut self.0));
+        self.0 = tally.take();
+    }
+
     /// None if there is no such zone.
     pub fn sums(&self) -> Option<Sums> {
         self.0.iter().next().map(|it| it.sums).filter(|sums| sums.count > 0)
@@ -98,13 +107,26 @@ impl Search {
         Search { sites: alike.map(|(id, _)| id).collect(), selection, measure }
     }
 
-    /// The time of a zone of a selected track, if it is wanted.
     #[inline]
-    pub(super) fn time_of(&self, zone: &Zone) -> Option<u64> {
-        let is_wanted = self.sites.contains(zone.site.0)
+    fn wants(&self, zone: &Zone) -> bool {
+        self.sites.contains(zone.site.0)
             && zone.status() == ZoneStatus::Complete
-            && self.selection.span.contains(zone.start);
-        is_wanted.then(|| if self.measure == Measure::Duration { zone.duration() } else { zone.self_ns })
+            && self.selection.span.contains(zone.start)
+    }
+
+    /// Each zone of a selected track's run, with its time if it is wanted.
+    pub(super) fn timed<'a>(&self, trace: &Trace, run: &Run<'a>) -> impl Iterator<Item = (&'a Zone, Option<u64>)> {
+        let mut on_cpu = Vec::new().into_iter();
+        if self.measure == Measure::OnCpu && run.zones.iter().any(|zone| self.wants(zone)) {
+            let spans: Vec<Span> = run.zones.iter().filter(|zone| self.wants(zone)).map(Zone::span).collect();
+            on_cpu = sched::on_cpu(trace, run.track(), &spans).into_iter();
+        }
+        run.zones.iter().map(move |zone| match self.measure {
+            _ if !self.wants(zone) => (zone, None),
+            Measure::Duration => (zone, Some(zone.duration())),
+            Measure::SelfTime => (zone, Some(zone.self_ns)),
+            Measure::OnCpu => (zone, on_cpu.next().flatten()),
+        })
     }
 
     /// The statistics of all the site's zones under a node, if they are stored.
@@ -118,7 +140,7 @@ impl Search {
         });
     }
 
-    /// Durations come from the index's summaries. Self times take reading each part of the trace that has the site.
+    /// Durations come from the index's summaries. Other times take reading each part of the trace that has the site.
     pub fn distribution<E>(
         &self,
         trace: &Trace,
@@ -132,14 +154,13 @@ impl Search {
             match self.stored(trace, &source) {
                 Some(stored) if is_summed(&source) || stored.sums().is_none() => tally.add_stats(stored.0),
                 _ => self.visit_runs(trace, source, |_, run| {
-                    for (mut zone, ns) in run.zones.iter().filter_map(|zone| Some((*zone, self.time_of(zone)?))) {
+                    for (mut zone, ns) in self.timed(trace, run).filter_map(|(zone, ns)| Some((*zone, ns?))) {
                         zone.end = zone.start.saturating_add_unsigned(ns);
                         tally.add(0, &zone);
                     }
                 }),
             }
-            tally.add_stats(so_far.0);
-            so_far = Distribution(tally.take());
+            so_far.absorb(&mut tally);
             report((index + 1) as f64 / count as f64, &so_far)?;
         }
         Ok(so_far)

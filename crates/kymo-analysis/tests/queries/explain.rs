@@ -266,10 +266,11 @@ fn explanations_come_one_by_one_until_told_to_stop() {
     let question = Question { subject: Subject::Zones("job".into()), span: Span::ALL, track: None, limit: 10 };
     let (whole, mut parts) = (explain(&loaded.trace, &question).unwrap(), Vec::new());
     let stopped = explain_while(&loaded.trace, &question, |share, so_far| {
-        parts.push((share, so_far.explanations.len()));
-        share < 0.5
+        parts.push((share, so_far.map(|it| it.explanations.len())));
+        share < 0.75
     });
     parts.dedup();
-    assert_eq!(parts, [(0.0, 0), (0.25, 1), (0.5, 2)]);
+    assert_eq!(parts, [(0.0, None), (0.5, None), (0.625, Some(1)), (0.75, Some(2))]);
     assert_eq!(stopped.unwrap().explanations, whole.explanations[..2]);
+    assert_eq!(explain_while(&loaded.trace, &question, |_, _| false), Err(Refusal::Stopped));
 }

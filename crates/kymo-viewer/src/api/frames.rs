@@ -2,16 +2,17 @@
 
 use axum::Json;
 use kymo_analysis::ordered::{self, Direction};
-use kymo_analysis::timeline::frame_times;
+use kymo_analysis::timeline;
 use kymo_model::rows::FrameImage;
 use kymo_model::{Frame, FrameSetId, Span};
 use kymo_store::Selection;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::time::{ExactTime, TimeSpan};
+use super::time::{ExactTime, TimeSpan, span_or_all};
 use super::work::{Stop, Work};
-use crate::session::Session;
+use super::zones::PER_MILLE;
+use crate::session::{Session, revision};
 
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -51,7 +52,7 @@ pub(super) struct NearFrameRequest {
 #[derive(Serialize, TS)]
 pub(super) struct NearFrame {
     frame: FramePlace,
-    /// The number of the last frame up to it that has an image.
+    /// The number of the last frame up to it that has an image, or else of the first that has.
     pictured: Option<u64>,
 }
 
@@ -61,16 +62,24 @@ impl From<Frame> for FramePlace {
     }
 }
 
-pub(super) fn times(session: &Session, request: FrameTimesRequest, _: &Work) -> Result<FrameTimes, Stop> {
-    let span = request.span.map_or(Span::ALL, Span::from);
-    let times = frame_times(&session.trace(), FrameSetId(request.set), span, request.budget_ns);
-    Ok(FrameTimes {
-        count: times.count,
-        mean_ns: times.mean_ns,
-        percentiles_ns: times.percentiles_ns,
-        late: times.late,
-        slowest: times.slowest.into_iter().map(FramePlace::from).collect(),
-    })
+impl From<&timeline::FrameTimes> for FrameTimes {
+    fn from(timeline::FrameTimes { durations, late, slowest }: &timeline::FrameTimes) -> FrameTimes {
+        let (count, mean_ns) = durations.sums().map_or((0, 0), |sums| (sums.count, sums.total_ns / sums.count));
+        FrameTimes {
+            count,
+            mean_ns,
+            percentiles_ns: PER_MILLE.map(|per_mille| durations.percentile_ns(per_mille)),
+            late: *late,
+            slowest: slowest.iter().copied().map(FramePlace::from).collect(),
+        }
+    }
+}
+
+pub(super) fn times(session: &Session, request: FrameTimesRequest, work: &Work) -> Result<FrameTimes, Stop> {
+    let (trace, frames) = (session.trace(), (FrameSetId(request.set), span_or_all(request.span)));
+    let progress = |share, times: &timeline::FrameTimes| work.report(share, || Some(FrameTimes::from(times)));
+    let compute = || timeline::frame_times(&trace, frames, request.budget_ns, progress);
+    Ok(FrameTimes::from(&*session.zones.frames.try_get((revision(&trace), frames, request.budget_ns), compute)?))
 }
 
 pub(super) fn near(session: &Session, request: NearFrameRequest) -> Json<Option<NearFrame>> {
@@ -82,8 +91,10 @@ pub(super) fn near(session: &Session, request: NearFrameRequest) -> Json<Option<
     let frame = ordered::rows::<Frame>(&trace, Selection::of(request.set, span), direction).next();
     Json(frame.map(|frame| {
         // Images are indexed by their frames' numbers.
-        let so_far = Selection::of(request.set, Span::new(0, frame.number as i64));
-        let pictured = ordered::rows::<FrameImage>(&trace, so_far, Direction::Backwards).next().map(|it| it.number);
+        let image =
+            |span, direction| ordered::rows::<FrameImage>(&trace, Selection::of(request.set, span), direction).next();
+        let last = image(Span::new(0, frame.number as i64), Direction::Backwards);
+        let pictured = last.or_else(|| image(Span::ALL, Direction::Forwards)).map(|it| it.number);
         NearFrame { frame: frame.into(), pictured }
     }))
 }

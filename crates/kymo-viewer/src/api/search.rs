@@ -3,13 +3,12 @@
 use std::sync::Mutex;
 
 use kymo_analysis::timeline::search::{Hit, HitKind, Search};
-use kymo_model::{Span, TrackId, ZoneId};
-use kymo_store::Table;
+use kymo_model::{Span, Time, TrackId, ZoneId};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::time::{ExactTime, TimeSpan};
-use super::work::{Stop, Work, slices};
+use super::work::{Stop, Work};
 use crate::session::{Session, lock};
 
 const MOST_LISTED: usize = 2000;
@@ -130,11 +129,25 @@ pub(super) fn search(session: &Session, request: SearchRequest, work: &Work) -> 
     let trace = session.trace();
     let (search, span) = (Search::text(trace.catalog(), &request.text), request.span.map_or(trace.span(), Span::from));
     let found = Mutex::new(Found { span, count: 0, hits: Vec::new(), columns: vec![false; COLUMNS] });
-    for (slice, share) in slices(&trace, Table::ZONES, span) {
+    for (slice, share) in search.slices(&trace, span) {
         search.scan(&trace, slice, &|hits| lock(&found).add(hits));
         work.report(share, || Some(lock(&found).reply()))?;
     }
     Ok(lock(&found).reply())
+}
+
+/// Ever longer spans away from a time, so that a near hit costs no walk of the whole index.
+fn outwards(time: Time, whole: Span, backwards: bool) -> impl Iterator<Item = Span> {
+    let mut passed = 0;
+    let reaches = [12, 8, 4].map(|halvings| whole.duration() >> halvings).into_iter().chain([u64::MAX]);
+    reaches.filter_map(move |reach| {
+        let near = std::mem::replace(&mut passed, reach.saturating_add(1));
+        let span = match backwards {
+            true => Span::new(time.saturating_sub_unsigned(reach), time.saturating_sub_unsigned(near)),
+            false => Span::new(time.saturating_add_unsigned(near), time.saturating_add_unsigned(reach)),
+        };
+        Some(span.intersection(Span::ALL)).filter(|span| !span.is_empty())
+    })
 }
 
 pub(super) fn step(session: &Session, request: StepRequest, work: &Work) -> Result<Option<HitInfo>, Stop> {
@@ -151,11 +164,13 @@ pub(super) fn step(session: &Session, request: StepRequest, work: &Work) -> Resu
         let rank = (hit.start, hit.kind, hit.track, hit.ordinal);
         origin.is_none_or(|origin| if backwards { rank < origin } else { rank > origin })
     };
-    let span = if backwards { Span::new(Span::ALL.start, time) } else { Span::new(time, Span::ALL.end) };
-    let mut slices = slices(&trace, Table::ZONES, span);
-    if backwards {
-        slices.reverse();
-    }
+    let slices = outwards(time, trace.span(), backwards).flat_map(|span| {
+        let mut slices = search.slices(&trace, span);
+        if backwards {
+            slices.reverse();
+        }
+        slices
+    });
     for (slice, _) in slices {
         let nearest = Mutex::new(None);
         search.scan(&trace, slice, &|hits| {

@@ -38,6 +38,11 @@ impl From<Span> for TimeSpan {
     }
 }
 
+/// A request with no span is about the whole trace.
+pub(super) fn span_or_all(span: Option<TimeSpan>) -> Span {
+    span.map_or(Span::ALL, Span::from)
+}
+
 impl From<TimeSpan> for Span {
     fn from(span: TimeSpan) -> Span {
         Span::new(span.start.0, span.end.0)

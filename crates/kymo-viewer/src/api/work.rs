@@ -10,8 +10,6 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::routing::{self, MethodRouter};
-use kymo_model::Span;
-use kymo_store::{Selection, Table, Trace};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
@@ -20,8 +18,8 @@ use crate::session::{Session, lock};
 
 const FIRST_PART_AFTER: Duration = Duration::from_millis(150);
 const PART_EVERY: Duration = Duration::from_millis(400);
-/// About what a scan gets through in a few tens of milliseconds.
-const SLICE_ROWS: u64 = 1_000_000;
+/// The work goes on for at least this many times as long as its last part took to make.
+const WORK_PER_PART: u32 = 4;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,33 +64,14 @@ impl Work {
     ) -> Result<(), Stop> {
         self.check()?;
         let mut next_part = lock(&self.next_part);
-        if Instant::now() >= *next_part && self.lines.capacity() > 0 {
+        let now = Instant::now();
+        if now >= *next_part && self.lines.capacity() > 0 {
             // A page that is slow to read only misses a part.
             self.lines.try_send(line(&Step::Part { share, reply: so_far() })).ok();
-            *next_part = Instant::now() + PART_EVERY;
+            *next_part = Instant::now() + PART_EVERY.max(WORK_PER_PART * now.elapsed());
         }
         Ok(())
     }
-}
-
-/// Cuts `span` into consecutive slices that share no nanosecond, each with about a million of a table's rows, and
-/// gives with each the share that is done after it. A row that straddles a cut overlaps both slices, so count it in
-/// the one that it starts in.
-pub(crate) fn slices(trace: &Trace, table: Table, span: Span) -> Vec<(Span, f64)> {
-    let entries = trace.walk(trace.roots(table), &Selection::during(span), |node| node.rows() <= SLICE_ROWS);
-    let mut ends: Vec<_> = entries.map(|entry| (entry.span().end, entry.rows())).collect();
-    ends.sort_unstable();
-    let total: f64 = ends.iter().map(|&(_, rows)| rows as f64).sum();
-    let (mut slices, mut start, mut passed, mut cut) = (Vec::new(), span.start, 0.0, 0.0);
-    for (end, rows) in ends {
-        passed += rows as f64;
-        if passed - cut >= SLICE_ROWS as f64 && (start..span.end).contains(&end) {
-            slices.push((Span::new(start, end), passed / total));
-            (start, cut) = (end + 1, passed);
-        }
-    }
-    slices.push((Span::new(start, span.end), 1.0));
-    slices
 }
 
 fn line<Reply: Serialize>(step: &Step<Reply>) -> Vec<u8> {

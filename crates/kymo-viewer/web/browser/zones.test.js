@@ -112,6 +112,19 @@ test("a drag over the histogram lists the outlier, whose details say why and lea
   await column(viewer, "Instances", 3).toEqual(["castle.map · bytes=4096"]);
 });
 
+test("find zone measures the time on a core, and groups by stack", async () => {
+  const viewer = await open("causes", "panel=find&zone.filter=dispatch");
+  await column(viewer, "Instances", 0).toEqual(["60.0 ms"]);
+  await button(viewer, "On a core").click();
+  await column(viewer, "Instances", 0).toEqual(["40.0 ms"]);
+  await expect.poll(() => viewer.read(".figures")).toContain("Total 40.0 ms");
+  await viewer.page.getByLabel("Filter zones").fill("resume");
+  await expect.poll(() => viewer.read(".panel .nothing")).toContain("Context switches cover no finished “resume”");
+
+  const stacks = await open("system", "panel=find&zone.filter=skinning&find.group=stack");
+  await column(stacks, "Groups", 0, 1, 2).toEqual(["#1 dot:7 ← skin:90 1 50.0 ms"]);
+});
+
 test("a zone's flows lead to their other ends", async () => {
   const viewer = await open("causes");
   const { x, y } = await viewer.find("dispatch");

@@ -3,14 +3,15 @@
 use kymo_analysis::Identities;
 use kymo_analysis::resources::cpu::{CpuReport, ProcessTimes};
 use kymo_analysis::sched::{ThreadTimes, most_often};
-use kymo_store::Table;
+use kymo_analysis::timeline::slices;
+use kymo_store::{Selection, Table};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::span_or_all;
 use crate::api::inspect::{brief, thread_title};
 use crate::api::time::TimeSpan;
-use crate::api::work::{Stop, Work, slices};
+use crate::api::work::{Stop, Work};
 use crate::session::Session;
 
 #[derive(Serialize, TS)]
@@ -74,7 +75,7 @@ pub(super) fn cpu(session: &Session, span: Option<TimeSpan>, work: &Work) -> Res
         range_ns: span.duration(),
     };
     let mut report = CpuReport::default();
-    for (slice, share) in slices(&trace, Table::TURNS, span) {
+    for (slice, share) in slices(&trace, &[Table::TURNS], &Selection::during(span)) {
         report.add(&trace, slice);
         work.report(share, || Some(reply(&report)))?;
     }

@@ -46,7 +46,6 @@ struct LockUser {
 struct LockSums {
     waits: u64,
     wait_ns: u64,
-    longest_wait_ns: u64,
     holds: u64,
     hold_ns: u64,
     longest_hold_ns: u64,
@@ -64,8 +63,8 @@ struct LockWait {
 }
 
 fn sums(times: &LockTimes) -> LockSums {
-    let LockTimes { waits, wait_ns, longest_wait_ns, holds, hold_ns, longest_hold_ns, caused_ns } = *times;
-    LockSums { waits, wait_ns, longest_wait_ns, holds, hold_ns, longest_hold_ns, caused_ns }
+    let LockTimes { waits, wait_ns, holds, hold_ns, longest_hold_ns, caused_ns } = *times;
+    LockSums { waits, wait_ns, holds, hold_ns, longest_hold_ns, caused_ns }
 }
 
 fn lock_use(catalog: &Catalog, row: &LockRow) -> LockUse {

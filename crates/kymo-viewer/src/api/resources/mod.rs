@@ -20,7 +20,7 @@ use kymo_analysis::resources::memory::MemoryReport;
 use kymo_model::Span;
 
 use super::post;
-use super::time::TimeSpan;
+use super::time::span_or_all;
 use super::work::{Stop, Work, answer};
 use crate::session::{LastAnswer, Session};
 
@@ -33,11 +33,6 @@ pub(crate) struct Kept {
     events: log::KeptLog<EventFilter>,
     memory: LastAnswer<(String, Span), MemoryReport>,
     costs: LastAnswer<(String, Span), Costs>,
-}
-
-/// A request with no span is about the whole trace.
-fn span_or_all(span: Option<TimeSpan>) -> Span {
-    span.map_or(Span::ALL, Span::from)
 }
 
 /// Tells the page how far some work is, with no answer until it is done.

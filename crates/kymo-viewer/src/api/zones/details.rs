@@ -1,15 +1,17 @@
 //! One zone among its kind, and what is around it and inside it.
 
 use kymo_analysis::family::{self, Member};
-use kymo_analysis::zones::{self, Allocated, Measure, Search, Source};
+use kymo_analysis::timeline::slices;
+use kymo_analysis::zones::{self, Allocated, Measure, Search};
 use kymo_analysis::{Spot, explain, sched, zone_at};
 use kymo_model::{Catalog, Span, TrackKind, ZoneStatus};
+use kymo_store::{Selection, Table};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::api::inspect::{SiteInfo, brief, site_info, track_name};
 use crate::api::time::TimeSpan;
-use crate::api::work::{Stop, Work, slices};
+use crate::api::work::{Stop, Work};
 use crate::session::Session;
 
 const MOST_RELATIVES: usize = 100;
@@ -131,7 +133,7 @@ pub(super) fn details(session: &Session, request: DetailsRequest, work: &Work) -
     };
     (report.child_sites, report.children) = (children.len(), children.iter().take(MOST_RELATIVES).map(alike).collect());
     let mut allocated = Allocated::default();
-    for (slice, share) in slices(trace, Source::Allocations.table(trace), span) {
+    for (slice, share) in slices(trace, &[Table::ALLOCATIONS, Table::LONG_ALLOCATIONS], &Selection::during(span)) {
         zones::allocated_in(trace, track, slice, &mut allocated);
         work.report(0.5 + share / 2.0, || Some(&report))?;
     }

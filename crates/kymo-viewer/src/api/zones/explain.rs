@@ -135,8 +135,8 @@ pub(super) fn explain(session: &Session, request: ExplainRequest, work: &Work) -
     };
     let question = Question { subject, span: span_or_all(request.span), track: None, limit: MOST_HITCHES };
     let refused = |why: String| Ok(Explained { refusal: Some(why), ..Explained::default() });
-    let goes_on = |share: f64, so_far: &Answer| {
-        work.report(share, || (share > 0.0).then(|| explained(trace.catalog(), so_far, share < 1.0))).is_ok()
+    let goes_on = |share: f64, so_far: Option<&Answer>| {
+        work.report(share, || so_far.map(|so_far| explained(trace.catalog(), so_far, share < 1.0))).is_ok()
     };
     let answer = match explain::explain_while(&trace, &question, goes_on) {
         Ok(answer) => answer,

@@ -5,7 +5,7 @@ use kymo_model::{Catalog, SiteId, Span};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{part, span_or_all};
+use super::{PER_MILLE, part, span_or_all};
 use crate::api::inspect::{SiteInfo, brief, site_info, track_name};
 use crate::api::time::TimeSpan;
 use crate::api::work::{Stop, Work};
@@ -13,7 +13,6 @@ use crate::session::Session;
 
 const MOST_INSTANCES: usize = 1000;
 const MOST_GROUPS: usize = 1000;
-const PER_MILLE: [u64; 4] = [500, 900, 990, 999];
 
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -23,12 +22,25 @@ pub(super) struct FindScope {
     span: Option<TimeSpan>,
     /// Part of the names of the tracks that count.
     thread: String,
-    self_time: bool,
+    measure: FindMeasure,
+}
+
+#[derive(Clone, Copy, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+enum FindMeasure {
+    Duration,
+    #[serde(rename = "self")]
+    SelfTime,
+    OnCpu,
 }
 
 impl FindScope {
     fn search(&self, catalog: &Catalog) -> Search {
-        let measure = if self.self_time { Measure::SelfTime } else { Measure::Duration };
+        let measure = match self.measure {
+            FindMeasure::Duration => Measure::Duration,
+            FindMeasure::SelfTime => Measure::SelfTime,
+            FindMeasure::OnCpu => Measure::OnCpu,
+        };
         Search::new(catalog, SiteId(self.site), span_or_all(self.span), part(&self.thread), measure)
     }
 }
@@ -72,6 +84,7 @@ enum GroupBy {
     Thread,
     Parent,
     Text,
+    Stack,
     Field(String),
 }
 
@@ -96,7 +109,8 @@ struct InstanceInfo {
     thread: String,
     depth: u16,
     span: TimeSpan,
-    self_ns: u64,
+    /// The time that is measured.
+    ns: u64,
     notes: String,
 }
 
@@ -140,7 +154,7 @@ fn instances_info(catalog: &Catalog, listing: &Listing) -> Instances {
         thread: track_name(catalog, it.id.track),
         depth: it.depth,
         span: Span::new(it.start, it.end).into(),
-        self_ns: it.self_ns,
+        ns: it.ns,
         notes: it.notes.clone(),
     };
     let group = |(value, it): (&str, zones::Group)| GroupInfo {
@@ -164,6 +178,7 @@ pub(super) fn instances(session: &Session, request: InstancesRequest, work: &Wor
         GroupBy::Thread => Grouping::Thread,
         GroupBy::Parent => Grouping::Parent,
         GroupBy::Text => Grouping::Text,
+        GroupBy::Stack => Grouping::Stack,
         GroupBy::Field(name) => Grouping::Field(name),
     });
     let query = ListingQuery { between: least..=most, grouping, group: request.group, limit: MOST_INSTANCES };

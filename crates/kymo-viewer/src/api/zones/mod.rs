@@ -11,25 +11,26 @@ use std::sync::Arc;
 
 use axum::Router;
 use kymo_analysis::diff::Diff;
+use kymo_analysis::timeline::FrameTimes;
 use kymo_analysis::zones::Tree;
 use kymo_analysis::{Device, StatsReport};
-use kymo_model::Span;
+use kymo_model::{FrameSetId, Span};
 
-use super::time::TimeSpan;
+use super::time::span_or_all;
 use super::work::answer;
 use crate::session::{LastAnswer, Session};
+
+/// The median, p90, p99 and p99.9.
+pub(super) const PER_MILLE: [u64; 4] = [500, 900, 990, 999];
 
 /// What these panels keep between requests: sorting, scrolling and zooming ask for the same answer again.
 #[derive(Default)]
 pub(crate) struct Kept {
+    pub(super) frames: LastAnswer<(String, (FrameSetId, Span), u64), FrameTimes>,
     stats: LastAnswer<(String, Span, [String; 2], Device), StatsReport>,
     tree: LastAnswer<(String, Span, trees::TreeSource, String), Tree>,
     diff: LastAnswer<compare::Pair, Diff>,
     compared_tree: LastAnswer<(compare::Pair, trees::TreeSource), Tree>,
-}
-
-fn span_or_all(span: Option<TimeSpan>) -> Span {
-    span.map_or(Span::ALL, Span::from)
 }
 
 /// What was typed into a filter, if anything.

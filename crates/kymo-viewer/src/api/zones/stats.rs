@@ -1,8 +1,10 @@
 //! One page of the statistics table.
 
 use std::cmp::Ordering;
+use std::time::Duration;
 
-use kymo_analysis::{Device, StatsQuery, StatsRow};
+use kymo_analysis::{Device, StatsCount, StatsQuery, StatsReport, StatsRow};
+use kymo_model::Catalog;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -10,6 +12,8 @@ use super::{part, span_or_all};
 use crate::api::time::TimeSpan;
 use crate::api::work::{Stop, Work};
 use crate::session::{Session, revision};
+
+const REPORT_EVERY: Duration = Duration::from_millis(40);
 
 #[derive(Deserialize, TS)]
 pub(super) struct StatsRequest {
@@ -80,6 +84,8 @@ pub(super) struct StatsPage {
     incomplete: u64,
     /// The length of the part of the span that lies within the trace.
     range_ns: u64,
+    /// Whether any site of the trace has a file.
+    has_locations: bool,
 }
 
 #[derive(Serialize, TS)]
@@ -103,24 +109,13 @@ struct SiteStats {
     std_ns: u64,
 }
 
-pub(super) fn stats(session: &Session, request: StatsRequest, work: &Work) -> Result<StatsPage, Stop> {
-    let trace = session.trace();
-    let query = StatsQuery {
-        span: span_or_all(request.span),
-        filter: part(&request.filter).map(String::from),
-        thread: part(&request.thread).map(String::from),
-        ..StatsQuery::default()
-    };
-    let device = if request.gpu { Device::Gpu } else { Device::Cpu };
-    let question = (revision(&trace), query.span, [request.filter, request.thread], device);
-    let compute = || kymo_analysis::stats_on(&trace, &query, device, &|| work.check().is_ok()).ok_or("Stopped.");
-    let report = session.zones.stats.try_get(question, compute)?;
+fn page(catalog: &Catalog, request: &StatsRequest, report: &StatsReport) -> StatsPage {
     let mut rows: Vec<_> = report.rows.iter().collect();
     rows.sort_by(|a, b| if request.descending { request.sort.compare(b, a) } else { request.sort.compare(a, b) });
     let page = rows.iter().skip(request.offset).take(request.limit).map(|row| SiteStats {
         site: row.site.0,
         name: row.name.clone(),
-        colour: trace.catalog().sites[row.site].colour.map(|colour| colour.0),
+        colour: catalog.sites[row.site].colour.map(|colour| colour.0),
         file: row.file.clone(),
         line: row.line,
         count: row.count,
@@ -135,12 +130,34 @@ pub(super) fn stats(session: &Session, request: StatsRequest, work: &Work) -> Re
         max_ns: row.max_ns,
         std_ns: row.std_ns,
     });
+    let has_locations = catalog.sites.iter().any(|(_, site)| !site.file.is_empty());
     let range_ns = report.span.duration();
-    Ok(StatsPage {
+    StatsPage {
         rows: page.collect(),
         offset: request.offset,
         sites: rows.len(),
         incomplete: report.incomplete,
         range_ns,
-    })
+        has_locations,
+    }
+}
+
+pub(super) fn stats(session: &Session, request: StatsRequest, work: &Work) -> Result<StatsPage, Stop> {
+    let trace = session.trace();
+    let query = StatsQuery {
+        span: span_or_all(request.span),
+        filter: part(&request.filter).map(String::from),
+        thread: part(&request.thread).map(String::from),
+        ..StatsQuery::default()
+    };
+    let device = if request.gpu { Device::Gpu } else { Device::Cpu };
+    let question = (revision(&trace), query.span, [request.filter.clone(), request.thread.clone()], device);
+    let report = session.zones.stats.try_get(question, || {
+        let mut count = StatsCount::on(&trace, &query, device);
+        while !count.go_on_for(REPORT_EVERY) {
+            work.report(count.share(), || Some(page(trace.catalog(), &request, &count.report())))?;
+        }
+        Ok::<_, Stop>(count.report())
+    })?;
+    Ok(page(trace.catalog(), &request, &report))
 }

@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use kymo_analysis::Device;
+use kymo_analysis::timeline::slices;
 use kymo_analysis::zones::{Cost, FlameView, Label, Side, Source, Tree};
 use kymo_model::{Catalog, SiteId, Span};
-use kymo_store::Trace;
+use kymo_store::{Selection, Trace};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{part, span_or_all};
 use crate::api::inspect::brief;
 use crate::api::time::TimeSpan;
-use crate::api::work::{Stop, Work, slices};
+use crate::api::work::{Stop, Work};
 use crate::session::{Session, revision};
 
 const MOST_ROWS: usize = 2000;
@@ -139,7 +140,7 @@ fn label_info(catalog: &Catalog, label: &Label) -> LabelInfo {
 /// The stretches in which a tree is gathered. Each ends where the next starts. The first are short, and double in
 /// length, so that there is soon something to show.
 pub(super) fn stretches(trace: &Trace, source: Source, span: Span) -> Vec<Span> {
-    let slices = slices(trace, source.table(trace), span);
+    let slices = slices(trace, source.tables(), &Selection::during(span));
     let first = slices[0].0.intersection(trace.span());
     let early = (1..=6).rev().map(|halvings| first.start.saturating_add_unsigned(first.duration() >> halvings));
     let later = slices[1..].iter().map(|(slice, _)| slice.start);

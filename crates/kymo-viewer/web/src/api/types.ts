@@ -151,7 +151,7 @@ export type MessagesRequest = { track: number, span: TimeSpan, limit: number, };
 
 export type NearFrame = { frame: FramePlace,
 /**
- * The number of the last frame up to it that has an image.
+ * The number of the last frame up to it that has an image, or else of the first that has.
  */
 pictured: number | null, };
 

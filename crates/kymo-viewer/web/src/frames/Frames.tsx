@@ -72,7 +72,7 @@ function Frames() {
                 columns={columnsOf(Math.max(...times.slowest.map(lengthOf), 1))}
                 rows={times.slowest}
                 order={order}
-                empty="No frame starts in the selection."
+                empty={answer.busy ? "" : "No frame starts in the selection."}
                 isCurrent={({ number }) => String(number) === item?.id}
                 onSelect={(frame) => show(pickedFrame(set.id, frame))}
               />

@@ -120,7 +120,7 @@ jump: number | null, callee: string | null,
  */
 lines: Array<[string, number]>, cost: CodeCost, };
 
-export type LockSums = { waits: number, waitNs: number, longestWaitNs: number, holds: number, holdNs: number, longestHoldNs: number, causedNs: number, };
+export type LockSums = { waits: number, waitNs: number, holds: number, holdNs: number, longestHoldNs: number, causedNs: number, };
 
 export type LockUse = { id: number, name: string, site: SiteInfo, instances: number, times: LockSums,
 /**

@@ -9,30 +9,38 @@ import { Answered, Empty } from "../parts/Empty";
 import { Table } from "../parts/Table";
 import { Choice, describeRange, Segments, Toggle, Toolbar } from "../parts/Toolbar";
 import { marks, picked, range, show } from "../state/focus";
-import { flagOption, textOption } from "../state/options";
-import { durationOf, parseSpan } from "../time/span";
+import { choiceOption, flagOption, textOption } from "../state/options";
+import { status } from "../state/trace";
+import { parseSpan } from "../time/span";
 import { Histogram } from "./Histogram";
 import { ThreadFilter, thread, where } from "./sources";
 import { SitePicker, useSites } from "./subject";
-import type { FindScope, GroupBy, GroupInfo, InstanceInfo, Instances, InstancesRequest, TimesInfo } from "./types";
+import type {
+  FindMeasure,
+  FindScope,
+  GroupBy,
+  GroupInfo,
+  InstanceInfo,
+  Instances,
+  InstancesRequest,
+  TimesInfo,
+} from "./types";
 import { pickedZone } from "./ZoneDetails";
 
 type Between = Signal<[number, number] | undefined>;
 
 const PERCENTILES = ["Median", "p90", "p99", "p99.9"];
-const MEASURES = [
-  [false, "Duration"],
-  [true, "Self"],
-] as const;
+const MEASURES: Record<FindMeasure, string> = { duration: "Duration", self: "Self", onCpu: "On a core" };
 const GROUPINGS = [
   ["", "Nothing"],
   ["thread", "Thread"],
   ["parent", "Parent"],
   ["text", "Text"],
+  ["stack", "Stack"],
 ] as const;
 const FIELD = "field.";
 
-const selfTime = flagOption("find.self");
+const measure = choiceOption("find.time", ["duration", "self", "onCpu"]);
 const [logTime, logCount] = [flagOption("find.logTime", true), flagOption("find.logCount", true)];
 const grouping = textOption("find.group");
 const [order, groupOrder] = [
@@ -83,11 +91,10 @@ function Times({ times, between }: { times: TimesInfo; between: Between }) {
 }
 
 function instanceColumns(rows: InstanceInfo[]): Column<InstanceInfo>[] {
-  const time = (row: InstanceInfo) => (selfTime.value ? row.selfNs : durationOf(parseSpan(row.span)));
   const hasNotes = rows.some((row) => row.notes);
   const notes: Column<InstanceInfo> = { id: "notes", title: "Text and fields", value: (row) => row.notes };
   return [
-    durationColumn("time", selfTime.value ? "Self" : "Duration", time, { width: 76 }),
+    durationColumn("time", MEASURES[measure.value], (row) => row.ns, { width: 76 }),
     timeColumn("start", "Start", (row) => BigInt(row.span.start), { width: 116 }),
     { id: "thread", title: "Thread", width: hasNotes ? 84 : undefined, value: (row) => row.thread },
     ...(hasNotes ? [notes] : []),
@@ -185,25 +192,37 @@ function Found({ scope, times }: { scope: FindScope; times: TimesInfo }) {
   );
 }
 
+/** The time on a core is offered where the trace has context switches. */
+function measures() {
+  const isOffered = (id: FindMeasure) => id !== "onCpu" || id === measure.value || status.value?.cpus.length;
+  return (Object.keys(MEASURES) as FindMeasure[]).filter(isOffered).map((id) => [id, MEASURES[id]] as const);
+}
+
+function whyEmpty({ site }: TimesInfo): string {
+  return measure.value === "onCpu"
+    ? `Context switches cover no finished “${site.name}” ${where()}.`
+    : `No finished “${site.name}” starts ${where()}.`;
+}
+
 export function FindZone() {
   const { sites, site, whyNone } = useSites();
   const scope =
-    site === undefined ? undefined : { site, span: range.value, thread: thread.value, selfTime: selfTime.value };
+    site === undefined ? undefined : { site, span: range.value, thread: thread.value, measure: measure.value };
   const answer = useAnswer<TimesInfo, FindScope>("zones/histogram", scope);
   return (
     <>
       <Toolbar answer={answer} summary={[describeRange(), answer.value && counted(answer.value.count, "zone")]}>
         <SitePicker sites={sites} site={site} />
-        <Segments label="Time" setting={selfTime} choices={MEASURES} />
+        <Segments label="Time" setting={measure} choices={measures()} />
         <ThreadFilter />
       </Toolbar>
       {scope ? (
         <Answered answer={answer}>
           {(times) =>
             times.count > 0 ? (
-              <Found key={`${site} ${scope.selfTime}`} scope={scope} times={times} />
+              <Found key={`${site} ${scope.measure}`} scope={scope} times={times} />
             ) : (
-              <Empty>{answer.busy ? "" : `No finished “${times.site.name}” starts ${where()}.`}</Empty>
+              <Empty>{answer.busy ? "" : whyEmpty(times)}</Empty>
             )
           }
         </Answered>

@@ -21,11 +21,19 @@ const source = sourceOption("stats.source", ["zones", "gpu", "samples"]);
 const functionOrder = signal<Order>({ sort: "own", descending: true });
 const order = signal<Order>({ sort: "total", descending: true });
 
-function columnsOf(rangeNs: number): Column<SiteStats>[] {
+const LOCATION: Column<SiteStats> = {
+  id: "location",
+  title: "Location",
+  width: 150,
+  value: formatLocation,
+  cell: (row) => <Location place={row} />,
+};
+
+function columnsOf(rangeNs: number, hasLocations: boolean): Column<SiteStats>[] {
   const share = (row: SiteStats) => (rangeNs > 0 ? row.outerNs / rangeNs : 0);
   return [
     { id: "name", title: "Zone", value: (row) => row.name, cell: (row) => <Named {...row} /> },
-    { id: "location", title: "Location", width: 150, value: formatLocation, cell: (row) => <Location place={row} /> },
+    ...(hasLocations ? [LOCATION] : []),
     {
       id: "share",
       title: "Share",
@@ -149,14 +157,14 @@ function Sites() {
         <Controls label="Filter zones" />
       </Toolbar>
       <Answered answer={answer}>
-        {({ rows, sites, offset, rangeNs }) => (
+        {({ rows, sites, offset, rangeNs, hasLocations }) => (
           <Table
             label="Statistics"
-            columns={columnsOf(rangeNs)}
+            columns={columnsOf(rangeNs, hasLocations)}
             rows={rows}
             order={order}
             paging={{ total: sites, offset, window, all: () => all(sites) }}
-            empty={whyEmpty()}
+            empty={answer.busy ? "" : whyEmpty()}
             onOpen={({ site, name }) => findZone(site, name)}
           />
         )}

@@ -85,6 +85,8 @@ export type ExplanationInfo = {
  */
 id: string, span: TimeSpan, track: number | null, isHitch: boolean, headline: Array<WordInfo>, causes: Array<CauseInfo>, notes: Array<Array<WordInfo>>, };
 
+export type FindMeasure = "duration" | "self" | "onCpu";
+
 export type FindScope = { site: number,
 /**
  * Null for the whole trace.
@@ -93,7 +95,7 @@ span: TimeSpan | null,
 /**
  * Part of the names of the tracks that count.
  */
-thread: string, selfTime: boolean, };
+thread: string, measure: FindMeasure, };
 
 export type FlameBoxInfo = { label: number, parent: number,
 /**
@@ -121,7 +123,7 @@ export type FlameRequest = { scope: TreeScope, bottomUp: boolean,
  */
 focus: Array<number>, };
 
-export type GroupBy = "thread" | "parent" | "text" | { "field": string };
+export type GroupBy = "thread" | "parent" | "text" | "stack" | { "field": string };
 
 export type GroupInfo = {
 /**
@@ -129,7 +131,11 @@ export type GroupInfo = {
  */
 value: string, count: number, totalNs: number, maxNs: number, };
 
-export type InstanceInfo = { id: string, track: number, thread: string, depth: number, span: TimeSpan, selfNs: number, notes: string, };
+export type InstanceInfo = { id: string, track: number, thread: string, depth: number, span: TimeSpan,
+/**
+ * The time that is measured.
+ */
+ns: number, notes: string, };
 
 export type Instances = {
 /**
@@ -185,7 +191,11 @@ incomplete: number,
 /**
  * The length of the part of the span that lies within the trace.
  */
-rangeNs: number, };
+rangeNs: number,
+/**
+ * Whether any site of the trace has a file.
+ */
+hasLocations: boolean, };
 
 export type StatsRequest = {
 /**
