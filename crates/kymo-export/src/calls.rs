@@ -47,6 +47,13 @@ impl<'a> Calls<'a> {
         })
     }
 
+    /// Routines keep their places.
+    pub fn forget_nodes(&mut self) {
+        self.nodes.clear();
+        self.node_places.clear();
+        self.stacks.clear();
+    }
+
     /// The node of a stack's innermost function.
     pub fn stack(&mut self, catalog: &'a Catalog, stack: StackId) -> u32 {
         self.stacks.get(&stack).copied().unwrap_or_else(|| {

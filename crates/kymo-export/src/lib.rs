@@ -106,7 +106,10 @@ pub fn export(trace: &Trace, options: Options, target: Target, mut out: impl Wri
     let write = |out: &mut dyn Write| match target.format {
         Format::Json => timeline::write(trace, options.span, timeline::Json::new(trace.catalog()), out),
         Format::Fxt => timeline::write(trace, options.span, timeline::Fxt::new(trace.catalog()), out),
-        Format::Folded => profile::write(trace, options, profile::folded, out),
+        Format::Folded => profile::write(trace, options, profile::folded, out).map(|mut report| {
+            report.left_out.add_date(trace);
+            report
+        }),
         Format::Pprof => profile::write(trace, options, profile::pprof, out),
     };
     let report = match target.packing {

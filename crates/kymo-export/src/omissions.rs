@@ -47,6 +47,10 @@ impl Omissions {
         self.add(what, count_rows::<R>(trace, span));
     }
 
+    pub(crate) fn add_date(&mut self, trace: &Trace) {
+        self.add("dates of time 0", trace.catalog().origin_unix_ns.is_some().into());
+    }
+
     /// Counts what no format holds.
     pub(crate) fn add_unheld(&mut self, trace: &Trace, span: Span) {
         self.add_rows::<LockHold>("lock holds", trace, span);

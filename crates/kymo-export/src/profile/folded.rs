@@ -32,9 +32,10 @@ fn join_alike(calls: &Calls<'_>, names: &[u32], weights: Vec<u64>) -> (Calls<'st
 
 pub fn folded(profile: &Profile<'_>, left_out: &mut Omissions, out: &mut dyn Write) -> io::Result<()> {
     let (mut calls, mut spelled, mut names) = (&profile.calls, Calls::default(), Vec::new());
-    for routine in &calls.routines {
+    for (place, routine) in calls.routines.iter().enumerate() {
         let name = plain(&routine.name);
-        left_out.add("exact spellings of names", (name != routine.name).into());
+        let is_new = profile.written_routines.is_none_or(|written| place >= written);
+        left_out.add("exact spellings of names", (is_new && name != routine.name).into());
         names.push(spelled.routine(Routine { name: name.into(), file: "", line: 0 }));
     }
     let mut weights = profile.weights.iter().map(|it| if profile.is_of_zones { it.ns } else { it.count }).collect();

@@ -6,6 +6,7 @@ mod pprof;
 use std::io::{self, BufWriter, Write};
 
 use kymo_analysis::paths::{self, CallTree};
+use kymo_analysis::timeline::slices;
 use kymo_analysis::{StatsQuery, samples, stats};
 use kymo_model::event::{Event, Flow};
 use kymo_model::system::{CoreStay, Sample};
@@ -19,6 +20,9 @@ use crate::calls::{Calls, Node, Routine};
 use crate::omissions::count_rows;
 use crate::{Omissions, Options, Report};
 
+/// Once a profile holds this many paths of zones, they are written and forgotten. Readers add up a path's samples.
+const MOST_PATHS: usize = 1 << 20;
+
 /// What one stack stands for.
 #[derive(Clone, Copy, Default)]
 struct Weight {
@@ -27,8 +31,11 @@ struct Weight {
     ns: u64,
 }
 
+/// The part of a profile that has not been written yet.
 #[derive(Default)]
 pub struct Profile<'a> {
+    /// How many of the routines an earlier part had, if there was one.
+    written_routines: Option<usize>,
     calls: Calls<'a>,
     /// By node.
     weights: Vec<Weight>,
@@ -54,17 +61,26 @@ impl<'a> Profile<'a> {
         counts.iter().map(|(_, count)| count).sum()
     }
 
-    /// Paths are distinct already, so each but the root becomes a node as it is.
     fn add_zones(&mut self, trace: &'a Trace, selection: &Selection) {
         let (CallTree { paths, costs }, mut routines) = (paths::call_tree(trace, selection), FxHashMap::default());
-        for (parent, id) in (1..).map_while(|path| paths.step(path)) {
+        let mut nodes = vec![None];
+        for ((parent, id), cost) in (1..).map_while(|path| paths.step(path)).zip(&costs[1..]) {
             let routine = *routines.entry(id).or_insert_with(|| {
                 let site = &trace.catalog().sites[id];
                 self.calls.routine(Routine { name: site.name.as_str().into(), file: &site.file, line: site.line })
             });
-            self.calls.nodes.push(Node { caller: (parent as u32).checked_sub(1), routine });
+            let node = self.calls.node(Node { caller: nodes[parent], routine });
+            nodes.push(Some(node));
+            self.weights.resize(self.calls.nodes.len(), Weight::default());
+            let Weight { count, ns } = &mut self.weights[node as usize];
+            (*count, *ns) = (*count + cost.calls, ns.saturating_add(cost.self_ns));
         }
-        self.weights = costs.into_iter().skip(1).map(|cost| Weight { count: cost.calls, ns: cost.self_ns }).collect();
+    }
+
+    fn start_next_part(&mut self) {
+        self.written_routines = Some(self.calls.routines.len());
+        self.calls.forget_nodes();
+        self.weights.clear();
     }
 }
 
@@ -86,8 +102,16 @@ pub fn write(trace: &Trace, options: Options, writer: Writer, out: &mut dyn Writ
         origin_unix_ns: trace.catalog().origin_unix_ns,
         ..Profile::default()
     };
+    let mut out = BufWriter::with_capacity(1 << 16, out);
     if profile.is_of_zones {
-        profile.add_zones(trace, &selection);
+        for (slice, _) in slices(trace, &[Table::ZONES], &selection) {
+            if profile.weights.len() >= MOST_PATHS {
+                writer(&profile, &mut left_out, &mut out)?;
+                profile.start_next_part();
+            }
+            // A tree ends just before its span's end, where the next slice starts.
+            profile.add_zones(trace, &Selection::during(Span::new(slice.start, span.end.min(slice.end + 1))));
+        }
         left_out.add_rows::<Sample>("samples", trace, span);
     } else {
         let timed = profile.add_samples(trace, &selection);
@@ -103,7 +127,6 @@ pub fn write(trace: &Trace, options: Options, writer: Writer, out: &mut dyn Writ
     left_out.add_rows::<CoreStay>("stays on cores", trace, span);
     left_out.add_unheld(trace, span);
 
-    let mut out = BufWriter::with_capacity(1 << 16, out);
     writer(&profile, &mut left_out, &mut out)?;
     out.flush().map(|()| Report { left_out, shift: 0 })
 }

@@ -84,7 +84,7 @@ pub fn pprof(profile: &Profile<'_>, _: &mut Omissions, out: &mut dyn Write) -> i
     let types = [ValueType { name: 1, unit: 2 }, ValueType { name: 3, unit: 4 }];
     let value_count = if profile.is_of_zones || profile.period_ns.is_some() { 2 } else { 1 };
     let origin = profile.origin_unix_ns.filter(|_| !profile.span.is_empty());
-    put(&Piece {
+    let header = Piece {
         sample_type: types[..value_count].to_vec(),
         string_table: strings.map(String::from).into(),
         time_nanos: origin.map_or(0, |origin| origin.saturating_add(profile.span.start)),
@@ -92,8 +92,12 @@ pub fn pprof(profile: &Profile<'_>, _: &mut Omissions, out: &mut dyn Write) -> i
         period_type: profile.period_ns.map(|_| types[1]),
         period: profile.period_ns.unwrap_or(0),
         ..Piece::default()
-    })?;
-    for ((id, name), routine) in (1..).zip((strings.len() as u64..).step_by(2)).zip(&profile.calls.routines) {
+    };
+    if profile.written_routines.is_none() {
+        put(&header)?;
+    }
+    let routines = (1..).zip((strings.len() as u64..).step_by(2)).zip(&profile.calls.routines);
+    for ((id, name), routine) in routines.skip(profile.written_routines.unwrap_or(0)) {
         put(&Piece {
             location: Some(Location { id, line: Some(Line { function_id: id, line: routine.line }) }),
             function: Some(Function { id, name, filename: name + 1 }),

@@ -82,8 +82,14 @@ impl<'a> Json<'a> {
 }
 
 impl Writer for Json<'_> {
+    const HAS_DATE: bool = true;
+
     fn start(&mut self, out: &mut Out) {
-        put!(out.bytes, r#"{"displayTimeUnit":"ns","traceEvents":["#);
+        put!(out.bytes, r#"{"displayTimeUnit":"ns","#);
+        if let Some(origin) = self.catalog.origin_unix_ns {
+            put!(out.bytes, &format!(r#""baseTimeNanoseconds":{},"#, origin.saturating_sub(out.shift)));
+        }
+        put!(out.bytes, r#""traceEvents":["#);
     }
 
     fn process(&mut self, pid: u64, name: &str, out: &mut Out) {

@@ -78,6 +78,8 @@ impl Out {
 pub trait Writer {
     /// Whether it takes [stays](Writer::stay).
     const HAS_SCHEDULING: bool = false;
+    /// Whether it says when its time 0 was.
+    const HAS_DATE: bool = false;
 
     fn start(&mut self, out: &mut Out);
     fn process(&mut self, pid: u64, name: &str, out: &mut Out);
@@ -117,7 +119,7 @@ impl<W: Writer> Walk<'_, W> {
     }
 }
 
-pub fn write(trace: &Trace, span: Span, writer: impl Writer, file: &mut dyn Write) -> io::Result<Report> {
+pub fn write<W: Writer>(trace: &Trace, span: Span, writer: W, file: &mut dyn Write) -> io::Result<Report> {
     let (catalog, shift) = (trace.catalog(), trace.span().start.min(0).saturating_neg());
     let (words, threads, out) = (Words::new(catalog), Threads::new(catalog), Out { shift, ..Out::default() });
     let mut walk = Walk { trace, selection: Selection::during(span), words, threads, writer, out, file };
@@ -127,6 +129,9 @@ pub fn write(trace: &Trace, span: Span, writer: impl Writer, file: &mut dyn Writ
     walk.rows()?;
     walk.writer.finish(&mut walk.out);
     walk.file.write_all(&walk.out.bytes)?;
+    if !W::HAS_DATE {
+        walk.out.left_out.add_date(trace);
+    }
     walk.out.left_out.add_unheld(trace, span);
     Ok(Report { left_out: walk.out.left_out, shift })
 }

@@ -78,6 +78,20 @@ fn times_before_0_move_together_and_large_ones_stay_exact() {
     }
 }
 
+#[test]
+fn the_date_is_kept_or_said_to_be_left_out() {
+    const ORIGIN: i64 = 1_700_000_000_000_000_001;
+    let trace = record(|sink| {
+        sink.origin(ORIGIN);
+        let (track, site) = (sink.thread(1, 1), site(sink, "zone"));
+        sink.interval(track, Span::new(-7, 5), site, &[]);
+    });
+    assert_eq!(import(&export(&trace, "out.json").0.path).catalog().origin_unix_ns, Some(ORIGIN - 7));
+    let left_out =
+        ["out.json", "out.pprof", "out.fxt", "out.folded"].map(|it| export(&trace, it).1.left_out.to_string());
+    assert_eq!(left_out, ["", "", "dates of time 0 (1)", "dates of time 0 (1)"]);
+}
+
 struct FullDisk;
 
 impl Write for FullDisk {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use kymo_export::Options;
+use kymo_export::{Format, Options, Packing, Target};
 use kymo_model::system::Sample;
 use kymo_model::*;
-use kymo_testkit::{Loaded, record, site};
+use kymo_testkit::{Loaded, Scratch, record, site};
 use prost::encoding::{WireType, decode_key, decode_varint};
 
 use crate::{export, export_with, sorted};
@@ -61,6 +61,34 @@ fn folded_stacks_that_read_alike_make_one_line() {
         }
     });
     assert_eq!(folded(&trace, Options::default()).0, ["a:b 14", "a:b;inner 6"]);
+}
+
+#[test]
+fn very_many_paths_are_written_in_parts_that_add_up() {
+    const SITES: i64 = 1500;
+    let scratch = Scratch::with(|sink| {
+        let (track, all) = (sink.thread(1, 1), site(sink, "all"));
+        let sites: Vec<_> = (0..SITES).map(|number| site(sink, &format!("s{number}"))).collect();
+        sink.begin(track, 0, all);
+        for (start, &outer) in (0..).step_by(2 * SITES as usize + 1).zip(&sites) {
+            sink.begin(track, start, outer);
+            for (time, &inner) in (start..).step_by(2).zip(&sites) {
+                sink.begin(track, time, inner);
+                sink.end(track, time + 1);
+            }
+            sink.end(track, start + 2 * SITES);
+        }
+        sink.end(track, SITES * (2 * SITES + 1));
+    });
+    let (trace, mut text) = (kymo_store::Reader::open(&scratch.path).unwrap().trace(), Vec::new());
+    let target = Target { format: Format::Folded, packing: Packing::Plain };
+    kymo_export::export(&trace, Options::default(), target, &mut text).unwrap();
+    let (mut by_depth, mut roots) = ([0; 3], 0);
+    for (path, weight) in str::from_utf8(&text).unwrap().lines().map(|line| line.split_once(' ').unwrap()) {
+        by_depth[path.matches(';').count()] += weight.parse::<i64>().unwrap();
+        roots += usize::from(path == "all");
+    }
+    assert_eq!((by_depth, roots), ([SITES, SITES * SITES, SITES * SITES], 2));
 }
 
 /// A message's fields by number: the bytes of each, with any length taken off.
