@@ -122,16 +122,49 @@ impl Gpu {
         }
     }
 
+    fn triangle(&self, format: TextureFormat) -> wgpu::RenderPipeline {
+        let source = "@vertex fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+                return vec4f(f32(index & 1u), f32(index >> 1u), 0.0, 1.0);
+            }
+            @fragment fn paint() -> @location(0) vec4f { return vec4f(1.0); }";
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        let module = &self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: None,
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &[],
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &[Some(format.into())],
+            }),
+            primitive: Default::default(),
+            depth_stencil: None,
+            multisample: Default::default(),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+
     /// Every kind of zone.
     fn draw(&self, encoder: &mut CommandEncoder, view: &TextureView, colour: wgpu::Color) {
         let mut frame = self.profiler.zone(site!("frame"), encoder);
         drop(frame.compute_pass(site!("cull"), &Default::default()).zone(site!("lights")));
-        let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(colour), store: wgpu::StoreOp::Store };
-        let color_attachments =
-            &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
+        let color_attachments = &[Some(attachment(view, colour))];
         let descriptor = wgpu::RenderPassDescriptor { color_attachments, ..Default::default() };
         drop(frame.zone(site!("scene")).render_pass(site!("opaque"), &descriptor).zone(site!("sky")));
     }
+}
+
+fn attachment(view: &TextureView, colour: wgpu::Color) -> wgpu::RenderPassColorAttachment<'_> {
+    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(colour), store: wgpu::StoreOp::Store };
+    wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }
 }
 
 fn dropped(trace: &Loaded) -> u64 {
@@ -244,6 +277,39 @@ fn a_device_without_timestamps_runs_and_says_so() {
     });
     assert_eq!((trace.zones.len(), dropped(&trace)), (0, 6));
     assert!(String::from_utf8_lossy(&trace.messages[0].text).contains("TIMESTAMP_QUERY"));
+}
+
+/// The examples of docs/wgpu.md, word for word.
+#[test]
+fn the_manuals_frame_is_timed_and_pictured() {
+    let trace = on_gpu!(FEATURES, |_| {
+        let adapter = adapter().unwrap();
+        let required_features = adapter.features() & kymo_wgpu::FEATURES;
+        let gpu = Gpu::new(required_features);
+        let (device, queue, format) = (gpu.device.clone(), gpu.queue.clone(), TextureFormat::Bgra8UnormSrgb);
+        let (finished_frame, pipeline) = (gpu.target(), gpu.triangle(format));
+        let color_attachments = &[Some(attachment(&finished_frame, wgpu::Color::RED))];
+        let descriptor = wgpu::RenderPassDescriptor { color_attachments, ..Default::default() };
+
+        let profiler = kymo_wgpu::Profiler::new("graphics", &device, &queue);
+        let mut images = kymo_wgpu::FrameImages::new(&device, format, 320, 180);
+        for _ in 0..2 {
+            let mut encoder = gpu.encoder();
+            kymo::frame!();
+            images.capture(&mut encoder, &finished_frame);
+            {
+                let mut frame = profiler.zone(kymo::site!("frame"), &mut encoder);
+                let mut pass = frame.render_pass(kymo::site!("opaque"), &descriptor);
+                pass.set_pipeline(&pipeline);
+                pass.zone(kymo::site!("sky")).draw(0..3, 0..1);
+            }
+            queue.submit([encoder.finish()]);
+            profiler.end_frame();
+            gpu.wait();
+        }
+    });
+    assert_eq!((outline(&trace), faults(&trace)), ([("frame", 0), ("opaque", 1), ("sky", 2)].repeat(2), vec![]));
+    assert_eq!(trace.images[0].size, (320, 180));
 }
 
 #[test]

@@ -195,3 +195,29 @@ fn the_cmake_example_builds_and_records() {
     let trace = record(&mut Command::new(folder.join("game")));
     assert_eq!((trace.zones_named("fall").len(), trace.locks.len(), trace.frames.len()), (200, 200, 99));
 }
+
+#[test]
+fn the_manuals_program_builds_with_cmake_and_by_hand() {
+    let page = std::fs::read_to_string(format!("{HERE}/../../docs/c.md")).unwrap();
+    let block = |language: &str| page.split("```").find_map(|block| block.strip_prefix(language)).unwrap();
+    let scratch = Scratch::default();
+    let folder = scratch.folder.path();
+    let world = "#include <mutex>\n#include <vector>\nstruct World { std::vector<int> bodies{1, 2}; void step() {} };";
+    let main = "int main() { World world; update(world); }";
+    std::fs::write(folder.join("game.cpp"), [world, block("cpp"), main].concat()).unwrap();
+    let project = "cmake_minimum_required(VERSION 3.16)\nproject(game CXX)\nadd_executable(game game.cpp)";
+    std::fs::write(folder.join("CMakeLists.txt"), [project, block("cmake")].concat()).unwrap();
+    std::fs::create_dir(folder.join("target")).unwrap();
+    let checkout = PathBuf::from(HERE).join("../..");
+    for (link, to) in [("crates", checkout.join("crates")), ("kymo", checkout), ("target/release", libraries())] {
+        std::os::unix::fs::symlink(to, folder.join(link)).unwrap();
+    }
+
+    let by_hand = page.lines().find(|line| line.starts_with("    c++ ")).unwrap();
+    let with_cmake = "cmake -B build -DKYMO_LIBRARY_DIR=target/release && cmake --build build";
+    for (commands, program) in [(by_hand, "a.out"), (with_cmake, "build/game")] {
+        run(Command::new("sh").args(["-c", commands]).current_dir(folder));
+        let trace = record(&mut Command::new(folder.join(program)));
+        assert_eq!((&*fields(&trace.zone("physics").fields), trace.locks.len()), ("bodies=2", 1));
+    }
+}
