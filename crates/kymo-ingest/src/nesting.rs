@@ -4,7 +4,7 @@
 //! closed with place-holders for them, and each is later stored by itself, as a long zone. That one way out serves a
 //! full page, a flush, a zone that ends out of order, and one that never ends.
 
-use kymo_model::zone::{MAX_DEPTH, MAX_TEXT_BYTES};
+use kymo_model::zone::{MAX_DEPTH, MAX_REACH, MAX_TEXT_BYTES};
 use kymo_model::{SiteId, TIME_LIMIT, Time, TrackId, ZoneId, ZoneStatus};
 use kymo_store::Writer;
 use kymo_store::zones::{RunHead, Zone, ZonePage};
@@ -192,7 +192,7 @@ impl Nesting {
     /// The place in the stack of the innermost zone, or of the innermost that is of `site` or may be.
     #[inline]
     pub fn find(&self, site: Option<SiteId>) -> Option<usize> {
-        (0..self.stack.len())
+        (self.stack.len().saturating_sub(MAX_REACH)..self.stack.len())
             .rfind(|&level| site.is_none_or(|site| self.stack[level].site == site || self.is_partial(level)))
     }
 

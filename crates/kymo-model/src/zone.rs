@@ -5,6 +5,9 @@ use crate::{Colour, NameId, StackId, Time, TrackId, Value};
 /// Zones nest at most this deep. Deeper ones are counted as an anomaly and left out.
 pub const MAX_DEPTH: usize = 65_535;
 
+/// An end or a note that names a site looks for it among this many of the innermost open zones.
+pub const MAX_REACH: usize = 1024;
+
 /// The most bytes of notes that one zone keeps, and the longest message.
 pub const MAX_TEXT_BYTES: usize = 16 << 20;
 

@@ -13,7 +13,7 @@ use super::scanner::Token;
 /// Processes and threads that go by a text are numbered from here.
 const FIRST_MADE_UP: u64 = 1 << 32;
 
-fn hash(value: impl Hash) -> u64 {
+pub fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 

@@ -38,7 +38,13 @@ impl Stacks {
     pub fn finish(&self, sink: &mut impl Sink) {
         for (id, &stack) in &self.reserved {
             let frames = std::iter::successors(self.frames.get(id), |(_, parent)| self.frames.get(parent.as_ref()?));
-            let calls: Vec<CodeId> = frames.take(MAX_STACK_DEPTH).map(|&(code, _)| code).collect();
+            let mut frames: Vec<_> = frames.take(MAX_STACK_DEPTH + 1).collect();
+            if frames.len() > MAX_STACK_DEPTH {
+                // Stacks share their callers only if they end at the same frame, so neighbours must pick the same.
+                let last = (MAX_STACK_DEPTH / 2..MAX_STACK_DEPTH).min_by_key(|&at| ids::hash(frames[at].1));
+                frames.truncate(last.unwrap_or_default() + 1);
+            }
+            let calls: Vec<CodeId> = frames.into_iter().map(|&(code, _)| code).collect();
             let (innermost, caller) = match calls.split_first() {
                 Some((&innermost, callers)) => (innermost, sink.stack(callers)),
                 None => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, LinkedList};
 use std::io;
 
 use kymo_model::Time;
-use kymo_model::zone::MAX_DEPTH;
+use kymo_model::zone::{MAX_DEPTH, MAX_REACH};
 
 use super::entry::{Batch, Entry, Kind, NEVER};
 use super::notes::{Item, items};
@@ -35,7 +35,8 @@ impl Stack {
             output.push(Entry { kind: Kind::TooDeep, ..entry }, &[], &[]);
         } else if self.too_deep > 0 {
             self.too_deep -= 1;
-        } else if let Some(level) = self.open.iter().rposition(|it| entry.site().is_none() || it.0.0.site == entry.site)
+        } else if let Some(level) = (self.open.len().saturating_sub(MAX_REACH)..self.open.len())
+            .rfind(|&level| entry.site().is_none() || self.open[level].0.0.site == entry.site)
         {
             self.close(level, entry.time, tail, output);
         } else {
