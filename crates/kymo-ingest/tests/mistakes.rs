@@ -2,7 +2,7 @@
 
 use kymo_model::zone::{MAX_DEPTH, MAX_TEXT_BYTES};
 use kymo_model::*;
-use kymo_testkit::{LoadedZone, record, site};
+use kymo_testkit::{LoadedZone, Scratch, record, site};
 
 fn outline(zones: &[LoadedZone]) -> Vec<(&str, u16, Time, Time, ZoneStatus)> {
     zones.iter().map(|zone| (zone.name.as_str(), zone.depth, zone.start, zone.end, zone.status)).collect()
@@ -179,4 +179,13 @@ fn frame_marks_are_sorted_and_unpaired_ones_are_counted() {
     assert_eq!(frames("frame"), [(0, 10, 20), (1, 20, 30)]);
     assert_eq!(frames("audio"), [(0, 3, 7)]);
     assert_eq!(loaded.anomaly_counts(), [("unmatched_frame", 3)]);
+}
+
+#[test]
+fn losses_that_each_claim_the_greatest_depth_soon_make_few_zones() {
+    Scratch::with(|sink| {
+        let track = sink.thread(1, 1);
+        (0..100).for_each(|time| sink.lost(track, Span::at(time), 65_535));
+        assert_eq!(sink.progress().zones, 4 * 65_535 + 99 * 256);
+    });
 }

@@ -11,6 +11,7 @@ use crate::spill::{Scratch, Spill};
 const RUN_ENTRIES: usize = 1 << INDEX_BITS;
 const RUN_TAIL_BYTES: usize = 12 << 20;
 const INDEX_BITS: u32 = 17;
+const MEAN_MOVES: usize = 16;
 const BLOCK_BYTES: usize = 64 << 10;
 /// A merge holds a block of each of its runs, up to this much. More runs are merged in several rounds.
 const MERGE_BYTES: usize = 32 << 20;
@@ -19,6 +20,25 @@ const MERGE_BYTES: usize = 32 << 20;
 #[inline(always)]
 pub fn is_full(batch: &Batch) -> bool {
     batch.entries.len() >= RUN_ENTRIES || batch.tails.len() >= RUN_TAIL_BYTES
+}
+
+/// Most files are in order but for their threads' interleaving, and then moving each entry back to its place beats any
+/// general sort. This gives up as soon as that stops being so.
+fn sort_if_nearly_sorted(entries: &mut [Entry]) -> bool {
+    let mut moves = 0;
+    for index in 1..entries.len() {
+        let (entry, mut place) = (entries[index], index);
+        while place > 0 && entry.order() < entries[place - 1].order() {
+            entries[place] = entries[place - 1];
+            place -= 1;
+        }
+        entries[place] = entry;
+        moves += index - place;
+        if moves > MEAN_MOVES * (index + MEAN_MOVES) {
+            return false;
+        }
+    }
+    true
 }
 
 /// Sorts entries, and keeps its buffers for next time.
@@ -30,7 +50,7 @@ struct Sorting {
 
 impl Sorting {
     fn sort(&mut self, entries: &mut Vec<Entry>) {
-        if entries.is_sorted_by_key(Entry::order) {
+        if sort_if_nearly_sorted(entries) {
             return;
         }
         let times = entries.iter().map(|entry| entry.time);
@@ -181,5 +201,31 @@ impl Merge {
         }
         runs.sorting.sort(&mut batch.entries);
         Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::slices::entry::Kind;
+
+    #[test]
+    fn more_runs_than_one_merge_takes_come_out_in_order_and_stable() {
+        let (mut runs, mut batch, mut wanted) = (Runs::new(&std::env::temp_dir()), Batch::default(), Vec::new());
+        for serial in 0..120_000u64 {
+            let time = (serial * 2_654_435_761 % 997) as i64;
+            batch.push(Entry::new(Kind::Message, 0, time, 0), &[], &serial.to_le_bytes());
+            wanted.push((time, serial.to_le_bytes().to_vec()));
+            if batch.entries.len() == 100 {
+                runs.add(&mut batch).unwrap();
+            }
+        }
+        assert!(runs.runs.len() > 2 * Runs::width(&runs.runs));
+        let (mut merge, mut found) = (runs.merge().unwrap(), Vec::new());
+        while merge.next(&mut runs, &mut batch).unwrap() {
+            found.extend(batch.entries.iter().map(|entry| (entry.time, batch.tail(entry).to_vec())));
+        }
+        wanted.sort_by_key(|(time, _)| *time);
+        assert!(found == wanted);
     }
 }

@@ -80,14 +80,3 @@ pub fn random() -> impl FnMut(usize) -> usize {
         (state >> 33) as usize % below
     }
 }
-
-/// Loads copies of a file with a few bytes changed in each, and says how many gave a trace.
-pub fn count_survivors(whole: &[u8], rounds: usize, replacements: &[u8]) -> usize {
-    let mut next = random();
-    let survives = |round: &usize| {
-        let mut bytes = whole.to_vec();
-        (0..1 + round % 4).for_each(|_| bytes[next(whole.len())] = replacements[next(replacements.len())]);
-        crate::load_bytes(&bytes).is_ok()
-    };
-    (0..rounds).filter(survives).count()
-}

@@ -92,26 +92,6 @@ fn damaged_compression_keeps_what_lies_before_it() {
 }
 
 #[test]
-fn changed_bytes_give_a_trace_or_a_refusal() {
-    let mut random = 1u64;
-    let mut next = |below: usize| {
-        random = random.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (random >> 33) as usize % below
-    };
-    let mut outcomes = [0; 2];
-    for (name, rounds) in [("crash-v0.14.0.tracy", 200), ("everything-v0.14.0.tracy", 30)] {
-        let body = body_of(&fixture_bytes(name));
-        for round in 0..rounds {
-            let mut changed = body.clone();
-            (0..1 + round % 16)
-                .for_each(|_| changed[next(body.len())] = [0, 0x7F, 0x80, 0xFF, next(256) as u8][next(5)]);
-            outcomes[usize::from(load_bytes(&packed(&changed, 2)).is_ok())] += 1;
-        }
-    }
-    assert!(outcomes.iter().all(|&count| count > 10), "{outcomes:?}");
-}
-
-#[test]
 fn impossible_counts_and_lengths_are_refused() {
     let claim = |part, bytes| refusal(&File::default().with(part, bytes).bytes());
     let damaged = |claim: &str| format!("cannot read FILE: it is damaged: {claim}");

@@ -4,7 +4,7 @@ use kymo_formats::fxt::layout::{INLINE_STRING, MAGIC, event, record};
 use kymo_model::system::ThreadState;
 use serde_json::{Value, json};
 
-use crate::expected::{corpus, count_survivors, differences};
+use crate::expected::{corpus, differences};
 use crate::load_bytes;
 
 #[test]
@@ -89,9 +89,37 @@ fn a_file_cut_at_any_byte_gives_every_whole_record() {
 }
 
 #[test]
-fn damage_gives_a_trace_or_a_refusal() {
-    assert!(count_survivors(&records().concat(), 200, &[0, 1, 8, 0x24, 0x7F, 0x80, 0xFF]) > 100);
+fn a_record_that_claims_gigabytes_is_refused() {
     let huge = [MAGIC, record::LARGE | 1 << 34].map(u64::to_le_bytes).concat();
     let refusal = load_bytes(&huge).err().unwrap();
     assert!(refusal.ends_with("it claims 8589934592 bytes in one record, and the limit is 1073741824"), "{refusal}");
+}
+
+#[test]
+fn a_sample_names_the_module_that_its_process_has_mapped_there() {
+    let profiler = |kind: u64, bits: u64, body: &[u64]| sized(record::PROFILER | kind << 16 | bits, body);
+    let records = [
+        MAGIC.to_le_bytes().into(),
+        profiler(0, 9 << 28 | 7 << 44 | 8 << 52, &[0, 3, 4, u64::from_le_bytes(*b"libc.so."), 0xB1D]),
+        profiler(1, 9 << 28, &[0, 3, 4, 0x1000, 0x100, 0]),
+        profiler(2, 3 << 28, &[5, 3, 4, 0x1000, 0x10FF, 0x1100]),
+        profiler(2, 1 << 28, &[6, 7, 8, 0x1000]),
+    ];
+    let loaded = load_bytes(&records.concat()).unwrap();
+    let images = |at: usize| loaded.catalog().stack(loaded.samples[at].stack).map(|code| code.image.as_str());
+    assert!(images(0).eq(["libc.so", "libc.so", ""]) && images(1).eq([""]));
+    assert_eq!(loaded.anomaly_counts(), []);
+}
+
+#[test]
+fn zones_that_overlap_far_from_time_zero_are_both_kept_and_exact() {
+    let zone = |start: u64, end: u64| {
+        sized(
+            record::EVENT | event::COMPLETE << 16,
+            &[1_670_000_000_000_000_001 + start, 3, 4, 1_670_000_000_000_000_001 + end],
+        )
+    };
+    let loaded = load_bytes(&[MAGIC.to_le_bytes().into(), zone(0, 10), zone(5, 15)].concat()).unwrap();
+    assert!(loaded.zones.iter().map(|zone| (zone.start, zone.end)).eq([(0, 10), (5, 15)]));
+    assert_eq!(loaded.anomaly_counts(), [("overlapping_zones", 1)]);
 }

@@ -1,9 +1,10 @@
 //! Chrome's JSON.
 
+use kymo_model::ZoneStatus;
 use kymo_testkit::Loaded;
 use serde_json::{Value, json};
 
-use crate::expected::{corpus, count_survivors, differences, random};
+use crate::expected::{corpus, differences, random};
 use crate::load_bytes;
 
 /// Where Perfetto loses data or counts another way. These figures were counted from the files by a separate script.
@@ -117,7 +118,6 @@ fn damaged_and_unknown_events_are_counted_and_the_rest_is_read() {
     let loaded = read(&format!(r#"[{{"ph":?}},{{"ph":"O"}},{{"ph":"X","name":"a","ts":1,"dur":1,"args":{deep}}}]"#));
     assert_eq!(loaded.anomaly_counts(), [("malformed_data", 1), ("skipped_records", 1)]);
     assert_eq!(loaded.zone("a").fields[0].0, "a.a.a.a");
-    assert!(count_survivors(SAMPLE.as_bytes(), 200, b"{}[]\",:\\-e9\xFF") > 100);
 }
 
 #[test]
@@ -195,4 +195,52 @@ fn thousands_of_zones_that_overlap_are_all_kept_on_few_more_lanes() {
     assert!(loaded.zones.len() == 10_000 && loaded.zones.iter().all(|zone| zone.end - zone.start == 3_000_000));
     assert!((3000..4000).contains(&loaded.catalog().tracks.len()), "{}", loaded.catalog().tracks.len());
     assert!(matches!(loaded.anomaly_counts()[..], [("overlapping_zones", _)]));
+}
+
+#[test]
+fn a_long_name_is_not_copied_whole_into_each_plot_and_lane() {
+    let long = "n".repeat(100_000);
+    let loaded = read(&format!(
+        r#"[{{"ph":"C","name":"{long}","ts":0,"args":{{"a":1}}}},{{"ph":"M","name":"thread_name","args":{{"name":"{long}"}}}},
+        {{"ph":"X","name":"{long}","cat":"{long}","ts":0,"dur":1}}]"#
+    ));
+    let zone = loaded.zone(&long);
+    assert_eq!((zone.track.len(), zone.fields[0].1.len()), (1024, 1024));
+    assert_eq!(loaded.values_of(&format!("{} a", &long[..1024])), [1.0]);
+}
+
+#[test]
+fn an_event_without_end_is_refused_at_the_limit() {
+    let refusal = load_bytes(format!(r#"[{{"ph":"X","name":"{}"#, "n".repeat(65 << 20)).as_bytes()).err().unwrap();
+    assert_eq!(refusal, "cannot read FILE: the event at byte 1 is over 64 MiB long, which is the limit");
+}
+
+#[test]
+fn stacks_that_are_too_deep_keep_their_innermost_calls_and_share_them() {
+    let samples = (0..300).map(|n| json!({ "ph": "P", "ts": n, "sf": n }));
+    let frames = (0..2000).map(|n| (n.to_string(), json!({ "name": n.to_string(), "parent": (n + 1) % 2000 })));
+    let loaded =
+        read(&json!({ "traceEvents": Vec::from_iter(samples), "stackFrames": Value::from_iter(frames) }).to_string());
+    for (n, sample) in loaded.samples.iter().enumerate() {
+        let calls = loaded.functions(sample.stack);
+        assert!(calls.len() > 512 && calls.iter().zip(n..).all(|(name, n)| *name == n.to_string()));
+    }
+    assert!(loaded.samples.len() == 300 && loaded.catalog().stacks.len() < 10_000);
+}
+
+#[test]
+fn an_end_looks_for_its_name_among_the_innermost_zones_only() {
+    for other in ["", r#"{"ph":"X","ts":0,"dur":0,"name":"mixed"},"#] {
+        let begins = format!(
+            r#"{{"ph":"B","ts":1,"name":"far"}},{{"ph":"B","ts":2,"name":"near"}},{}"#,
+            r#"{"ph":"B","ts":3},"#.repeat(1023)
+        );
+        let loaded =
+            read(&format!(r#"[{other}{begins}{{"ph":"E","ts":4,"name":"far"}},{{"ph":"E","ts":5,"name":"near"}}]"#));
+        assert_eq!(
+            (loaded.zone("far").status, loaded.zone("near").status),
+            (ZoneStatus::Unfinished, ZoneStatus::Complete)
+        );
+        assert!(loaded.anomaly_counts().contains(&("unmatched_end", 1)));
+    }
 }

@@ -298,3 +298,12 @@ fn segments_keep_their_sizes_through_a_split_and_a_merge() {
     .unwrap();
     assert_eq!(loaded.values_of("heap: in segments"), [0x400, 0xC00, 0xB00, 0].map(f64::from));
 }
+
+#[test]
+fn a_newer_version_is_refused() {
+    let (mut log, _) = real_start();
+    // The major version is the first parameter of the first record.
+    log[16] = 3;
+    let refusal = load_bytes(&log).err().unwrap();
+    assert!(refusal.starts_with("cannot read FILE: it has MPS event version 3."), "{refusal}");
+}

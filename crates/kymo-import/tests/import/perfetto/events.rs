@@ -22,10 +22,6 @@ fn pairs(fields: &[(String, String)]) -> Vec<String> {
     fields.iter().map(|(key, value)| format!("{key}={value}")).collect()
 }
 
-pub fn busy_trace() -> Vec<u8> {
-    trace([interning(), clocks(), annotations(), counters(), legacy(), kernel()].concat())
-}
-
 fn interning() -> Vec<Message> {
     let reset = |sequence, name| {
         let location = entry(1, "a.cc").with(3, "Run").int(4, 12);
@@ -225,4 +221,15 @@ fn ftrace_gives_stays_wake_ups_and_markers() {
     assert_eq!(zones(&loaded), [("main", "a|b", 11, 14), ("fetch", "fetch", 12, 15)]);
     assert_eq!((loaded.values_of("queue"), &loaded.messages[0].text[..]), (vec![2.0], &b"hello"[..]));
     assert_eq!(loaded.anomaly_counts(), [("skipped_records", 1)]);
+}
+
+#[test]
+fn zones_that_overlap_far_from_time_zero_are_both_kept_and_exact() {
+    let zone = |start: i64, name| {
+        let event = message().int(11, 1).with(23, name).with(6, message().int(2, b'X'.into()).int(3, 10));
+        at(1_670_000_000_000_000_001 + start, event)
+    };
+    let loaded = loaded([main_thread(), zone(0, "a"), zone(5001, "b")]);
+    assert_eq!(zones(&loaded), [("main", "a", 0, 10_000), ("main", "b", 5001, 15_001)]);
+    assert_eq!(loaded.anomaly_counts(), [("overlapping_zones", 1)]);
 }

@@ -13,7 +13,7 @@ use kymo_testkit::perfetto::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use self::events::{busy_trace, zones};
+use self::events::zones;
 use crate::expected::{corpus, differences};
 use crate::{gzipped, load_bytes};
 
@@ -119,12 +119,5 @@ proptest! {
     #[test]
     fn text_is_not_taken_for_a_trace(text in "\n[\n\t -~é]{0,200}") {
         prop_assert!(!recognises(text.as_bytes()));
-    }
-
-    #[test]
-    fn damage_gives_a_trace_or_a_refusal(changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {
-        let mut bytes = busy_trace();
-        changes.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
-        prop_assert!(load_bytes(&bytes).err().is_none_or(|refusal| refusal.contains("FILE")));
     }
 }

@@ -20,12 +20,6 @@ fn pairs(fields: &[(String, String)]) -> Vec<String> {
     fields.iter().map(|(key, value)| format!("{key}={value}")).collect()
 }
 
-pub fn busy_trace() -> Vec<u8> {
-    let mut writer = Writer::default();
-    [scopes, allocations, typed_events].into_iter().for_each(|write| write(&mut writer));
-    writer.bytes
-}
-
 fn scopes(writer: &mut Writer) {
     let (spec, batches) = writer.declare_scopes();
     let load = writer.declare("Cpu.Load", false, &[("Path", TEXT)]);

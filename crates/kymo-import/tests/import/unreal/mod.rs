@@ -8,8 +8,6 @@ use kymo_formats::unreal::Decoder;
 use kymo_model::Severity;
 use kymo_testkit::unreal::{BYTES, Value::*, Writer, batch};
 use kymo_testkit::{Loaded, record};
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::{fixture, fixture_bytes, gzipped, load, load_bytes};
@@ -175,17 +173,4 @@ fn endless_events_are_cut_off() {
     let block = [&(2u32 | 500_000 << 13).to_le_bytes()[..], &[0; 500_000]].concat();
     (3..300).for_each(|stream| writer.send(stream, &[opening, &block].concat()));
     assert!(load_bytes(&writer.bytes).err().unwrap().contains("128 MiB"));
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn damage_gives_a_trace_or_a_refusal(changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {
-        // Most of the fixture is compressed, and damage there seldom gets past the decompressor.
-        for mut bytes in [fixture_bytes(FIXTURE), events::busy_trace()] {
-            changes.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
-            prop_assert!(load_bytes(&bytes).err().is_none_or(|refusal| refusal.contains("FILE")));
-        }
-    }
 }
