@@ -36,6 +36,7 @@ export async function start(program, command, options = {}) {
   if (!url) throw new Error(`${program} ${command.join(" ")} printed no URL: ${errors}`);
   return {
     url,
+    pid: child.pid,
     async stop() {
       // One interrupt ends a recording, and another the viewer that outlives it.
       const interrupts = setInterval(() => child.kill("SIGINT"), 100);

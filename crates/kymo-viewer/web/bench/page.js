@@ -1,9 +1,7 @@
-// Measures the viewer on one trace: `npm run bench -- FILE`.
+// Measures the timeline: its first paint and frame rate in Chromium, and the requests for its viewports.
 
-import { once } from "node:events";
-import { request } from "node:http";
-import { resolve } from "node:path";
-import { launchChromium, SCREEN, serve } from "./kymo.js";
+import { launchChromium, SCREEN, serve } from "../browser/kymo.js";
+import { timed } from "./request.js";
 
 const REQUESTS = 500;
 const MOTION_MS = 3000;
@@ -89,16 +87,6 @@ async function measurePage(url) {
   }
 }
 
-/** Returns the size of the reply. With Node's `fetch`, every thirtieth request would include 20 ms of its own. */
-async function post(url, body) {
-  const sent = request(url, { method: "POST", headers: { "content-type": "application/json" } }).end(body);
-  const [reply] = await once(sent, "response");
-  if (reply.statusCode !== 200) throw new Error(`status ${reply.statusCode}`);
-  let size = 0;
-  for await (const chunk of reply) size += chunk.length;
-  return size;
-}
-
 async function measureRequests(url, model, detail, random) {
   const { span } = await (await fetch(`${url}api/status`)).json();
   const length = Number(BigInt(span.end) - BigInt(span.start));
@@ -107,24 +95,21 @@ async function measureRequests(url, model, detail, random) {
     const duration = length * Math.min(NARROWEST_NS / length, 1) ** random();
     const start = BigInt(span.start) + BigInt(Math.floor(random() * (length - duration)));
     const viewport = { start: String(start), end: String(start + BigInt(Math.floor(duration))) };
-    const body = JSON.stringify({ ...model, span: viewport, detail });
-    const began = performance.now();
-    sizes.push(await post(`${url}api/picture`, body));
-    times.push(performance.now() - began);
+    const { lastMs, bytes } = await timed(url, "picture", { ...model, span: viewport, detail });
+    times.push(lastMs);
+    sizes.push(bytes);
   }
   report(`viewport, ${detail}`, `${spread(times)}; largest reply ${Math.ceil(Math.max(...sizes) / 1000)} kB`);
 }
 
-if (!process.argv[2]) {
-  console.error("usage: npm run bench -- FILE");
-  process.exit(2);
-}
-const server = await serve("view", resolve(process.env.INIT_CWD ?? ".", process.argv[2]), "--port", "0");
-try {
-  const model = await measurePage(server.url);
-  // One series for both, so that the second does not meet the blocks that the first left in the cache.
-  const random = seededRandom(1_234_567);
-  for (const detail of ["quick", "full"]) await measureRequests(server.url, model, detail, random);
-} finally {
-  await server.stop();
+export async function measureTimeline(file) {
+  const server = await serve("view", file, "--port", "0");
+  try {
+    const model = await measurePage(server.url);
+    // One series for both, so that the second does not meet the blocks that the first left in the cache.
+    const random = seededRandom(1_234_567);
+    for (const detail of ["quick", "full"]) await measureRequests(server.url, model, detail, random);
+  } finally {
+    await server.stop();
+  }
 }
