@@ -156,6 +156,22 @@ fn by_number<T, Number: Ord + Copy>(numbered: impl IntoIterator<Item = (T, Numbe
     numbered.into_iter().map(|(item, _)| item).collect()
 }
 
+/// The field that splits sites, and the sites that are wanted: a group for each value of the others would be dear.
+struct Split {
+    field: NameId,
+    sites: KeySet,
+}
+
+impl Split {
+    fn of(catalog: &Catalog, query: &StatsQuery) -> Option<Split> {
+        let by = query.by.as_ref()?;
+        let (field, _) = catalog.names.iter().find(|(_, name)| *name == by)?;
+        let wanted = catalog.sites.iter().filter(|(_, site)| holds(&site.name, query.filter.as_deref()));
+        let sites = if query.filter.is_some() { wanted.map(|(id, _)| id).collect() } else { KeySet::all() };
+        Some(Split { field, sites })
+    }
+}
+
 /// One thread's share of a query.
 #[derive(Default)]
 struct Worker {
@@ -167,7 +183,7 @@ struct Worker {
 }
 
 impl Worker {
-    fn add(&mut self, trace: &Trace, source: &Entry, selection: &Selection, by: Option<NameId>) {
+    fn add(&mut self, trace: &Trace, source: &Entry, selection: &Selection, by: Option<&Split>) {
         if let Some(stats) = trace.read_stats(source) {
             return self.tally.add_stats(stats);
         }
@@ -177,8 +193,11 @@ impl Worker {
                 let first = run.zones.partition_point(|zone| zone.start < selection.span.start);
                 let end = run.zones.partition_point(|zone| zone.start <= selection.span.end);
                 for (index, zone) in run.zones.iter().enumerate().take(end).skip(first) {
-                    let group = by.map_or(zone.site.0, |key| {
-                        let value = self.page.notes(run.offset + index).field(key);
+                    if by.is_some_and(|by| !by.sites.contains(zone.site.0)) {
+                        continue;
+                    }
+                    let group = by.map_or(zone.site.0, |by| {
+                        let value = self.page.notes(run.offset + index).field(by.field);
                         self.groups.number((
                             zone.site,
                             value.map(|value| trace.catalog().field_text(run.track(), zone.start, value)),
@@ -230,7 +249,7 @@ pub struct StatsCount<'a> {
     trace: &'a Trace,
     query: &'a StatsQuery,
     selection: Selection,
-    by: Option<NameId>,
+    by: Option<Split>,
     /// The summaries and pages that are left.
     sources: Mutex<Box<dyn Iterator<Item = Entry> + Send + 'a>>,
     workers: Vec<Worker>,
@@ -238,9 +257,12 @@ pub struct StatsCount<'a> {
 }
 
 impl<'a> StatsCount<'a> {
-    /// Of the zones of one device.
-    pub fn on(trace: &'a Trace, query: &'a StatsQuery, device: Device) -> StatsCount<'a> {
-        StatsCount::new(trace, query, None, Some(device))
+    /// A while that a person who waits does not notice.
+    pub const MOMENT: Duration = Duration::from_millis(40);
+
+    /// Of the zones of one device, or of all.
+    pub fn on(trace: &'a Trace, query: &'a StatsQuery, device: Option<Device>) -> StatsCount<'a> {
+        StatsCount::new(trace, query, None, device)
     }
 
     fn new(trace: &'a Trace, query: &'a StatsQuery, measure: Option<TracyMeasure>, device: Option<Device>) -> Self {
@@ -248,8 +270,7 @@ impl<'a> StatsCount<'a> {
         let keys = selected_tracks(catalog, query.thread.as_deref(), measure.is_some());
         let keys = device.into_iter().fold(keys, |keys, device| device.among(catalog, keys));
         let selection = Selection { span: query.span, keys };
-        let by =
-            query.by.as_ref().and_then(|by| catalog.names.iter().find(|(_, name)| *name == by)).map(|(key, _)| key);
+        let by = Split::of(catalog, query);
 
         let (has_summaries, wanted) = (by.is_none() && measure != Some(TracyMeasure::SelfTime), selection.clone());
         let agrees = move |node: &Entry| {
@@ -267,7 +288,7 @@ impl<'a> StatsCount<'a> {
         let work = |worker: &mut Worker| {
             let mut rows = 0.0;
             while let Some(source) = self.sources.lock().ok().and_then(|mut sources| sources.next()) {
-                worker.add(self.trace, &source, &self.selection, self.by);
+                worker.add(self.trace, &source, &self.selection, self.by.as_ref());
                 rows += source.rows() as f64;
                 if began.elapsed() >= time {
                     return (rows, false);
@@ -297,9 +318,13 @@ impl<'a> StatsCount<'a> {
         self.merged()
     }
 
+    fn take_shares(&mut self) -> Vec<Stats> {
+        self.workers.par_iter_mut().map(|worker| worker.tally.take()).collect()
+    }
+
     /// The groups that the query selects, and the statistics of each in the same order.
     fn merged(&mut self) -> (Vec<Group>, Stats) {
-        let shares: Vec<Stats> = self.workers.par_iter_mut().map(|worker| worker.tally.take()).collect();
+        let shares = self.take_shares();
         let (mut first_alike, mut groups, mut parts) = (FxHashMap::default(), Groups::default(), Vec::new());
         for (worker, stats) in self.workers.iter().zip(&shares) {
             let split = by_number(&worker.groups.0);
@@ -334,6 +359,14 @@ fn report(trace: &Trace, query: &StatsQuery, (groups, merged): (Vec<Group>, Stat
     });
     let incomplete = merged.iter().fold(0u64, |sum, stats| sum.saturating_add(stats.sums.incomplete));
     StatsReport { rows, incomplete, span: query.span.intersection(trace.span()) }
+}
+
+/// The sums of every site that has zones. Sites that are described alike stay apart.
+pub fn site_sums(trace: &Trace) -> Vec<(SiteId, Sums)> {
+    let query = StatsQuery::default();
+    let mut count = StatsCount::new(trace, &query, None, None);
+    count.go_on_for(Duration::MAX);
+    Stats::merge(count.take_shares()).iter().map(|stats| (SiteId(stats.group), stats.sums)).collect()
 }
 
 /// Sums by site, as Tracy counts: only the zones of threads and fibers, and none that took no time. The greatest

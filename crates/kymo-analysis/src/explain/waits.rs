@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use kymo_model::system::LockHold;
+use itertools::Itertools;
+use kymo_model::system::{LockHold, Turn};
 use kymo_model::{Gap, GapKind, Span, Time, TrackId, TrackKind};
-use kymo_store::{Selection, Trace};
+use kymo_store::{LongTurn, Selection, Trace};
 
 use super::population::Instance;
 use super::sentence::{Sentence, Word, say};
 use crate::ordered::Direction::Forwards;
+use crate::resources::scan::pages;
 use crate::{gc, ordered, sched};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,26 +42,49 @@ impl<'a> Canvas<'a> {
 
 /// A track's waits for locks that another held.
 pub fn lock_waits(trace: &Trace, track: TrackId, span: Span) -> impl Iterator<Item = LockHold> {
-    let holds = ordered::rows(trace, Selection::of(track, span), Forwards);
-    holds.filter(move |hold: &LockHold| {
-        (hold.blocker.is_some() || hold.obtained.is_none()) && hold.wait().overlaps(span)
-    })
+    ordered::rows(trace, Selection::of(track, span), Forwards).filter(move |hold| waited(hold, span))
+}
+
+fn waited(hold: &LockHold, span: Span) -> bool {
+    (hold.blocker.is_some() || hold.obtained.is_none()) && hold.wait().overlaps(span)
 }
 
 /// A track's waits in `span`, in order. Where two reasons hold at once, the more telling one is given.
 pub fn of(trace: &Trace, track: TrackId, span: Span) -> Vec<(Span, Wait<'_>)> {
-    let (catalog, mut canvas) = (trace.catalog(), Canvas::default());
-    let mut paint = |stretch: Span, wait| canvas.paint(stretch.intersection(span), wait);
-    for gap in ordered::rows::<Gap>(trace, Selection::of(track, span), Forwards) {
-        paint(Span::new(gap.start, gap.end), if gap.kind == GapKind::Lost { Wait::Lost } else { Wait::Recorder });
+    of_tracks(trace, &[track], span).flat_map(|(_, waits)| waits).collect()
+}
+
+/// The same for each of some tracks that has any. Tracks share pages, and this reads each once.
+pub fn of_tracks<'a>(
+    trace: &'a Trace,
+    tracks: &[TrackId],
+    span: Span,
+) -> impl Iterator<Item = (TrackId, impl Iterator<Item = (Span, Wait<'a>)>)> {
+    let (catalog, mut canvases) = (trace.catalog(), BTreeMap::<TrackId, Canvas<'a>>::new());
+    let mut paint =
+        |track, stretch: Span, wait| canvases.entry(track).or_default().paint(stretch.intersection(span), wait);
+    let selection = Selection { span, keys: tracks.iter().copied().collect() };
+    for gap in ordered::rows::<Gap>(trace, selection.clone(), Forwards) {
+        let wait = if gap.kind == GapKind::Lost { Wait::Lost } else { Wait::Recorder };
+        paint(gap.track, Span::new(gap.start, gap.end), wait);
     }
-    gc::pauses(trace, catalog.tracks[track].pid, span).for_each(|pause| paint(pause, Wait::Gc));
-    lock_waits(trace, track, span).for_each(|hold| paint(hold.wait(), Wait::Lock(catalog.lock_name(hold.lock))));
-    for turn in sched::thread_of(catalog, track).into_iter().flat_map(|tid| sched::turns(trace, tid, span, Forwards)) {
-        paint(turn.blocked(), Wait::Blocked);
-        paint(turn.runnable(), Wait::Runnable);
+    for (pid, tracks) in tracks.iter().copied().into_group_map_by(|&track| catalog.tracks[track].pid) {
+        gc::pauses(trace, pid, span).for_each(|pause| tracks.iter().for_each(|&track| paint(track, pause, Wait::Gc)));
     }
-    canvas.0.into_iter().map(|(start, (end, wait))| (Span::new(start, end), wait)).collect()
+    for hold in pages(trace, selection).flat_map(|(holds, _)| holds).filter(|hold| waited(hold, span)) {
+        paint(hold.track, hold.wait(), Wait::Lock(catalog.lock_name(hold.lock)));
+    }
+    let threads = tracks.iter().filter_map(|&track| Some((sched::thread_of(catalog, track)?, track))).into_group_map();
+    let selection = Selection { span, keys: threads.keys().map(|&tid| tid as u32).collect() };
+    let long = pages(trace, selection.clone()).flat_map(|(turns, _)| turns).map(|LongTurn(turn)| turn);
+    for turn in pages::<Turn>(trace, selection).flat_map(|(turns, _)| turns).chain(long) {
+        for &track in threads.get(&turn.tid).into_iter().flatten() {
+            paint(track, turn.blocked(), Wait::Blocked);
+            paint(track, turn.runnable(), Wait::Runnable);
+        }
+    }
+    let waits = |canvas: Canvas<'a>| canvas.0.into_iter().map(|(start, (end, wait))| (Span::new(start, end), wait));
+    canvases.into_iter().map(move |(track, canvas)| (track, waits(canvas)))
 }
 
 /// Whether the trace tells when the track's thread was on a core, at any time in `span`.

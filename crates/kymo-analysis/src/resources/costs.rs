@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Progress;
 use super::files::Roots;
 use super::scan::pages;
-use crate::{StatsQuery, StatsRow};
+use crate::{StatsCount, StatsQuery, StatsRow};
 
 /// The cost of some code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,16 +48,21 @@ pub struct Costs {
 }
 
 impl Costs {
-    /// Reads the samples in `span`. Zones come from summaries.
+    /// Reads the samples in `span`. Zones come from summaries, where the trace has them.
     pub fn read<E>(trace: &Trace, roots: &Roots, span: Span, mut progress: impl Progress<(), E>) -> Result<Costs, E> {
-        let sites = crate::stats(trace, &StatsQuery { span, ..StatsQuery::default() }).rows;
+        let query = StatsQuery { span, ..StatsQuery::default() };
+        let mut zones = StatsCount::on(trace, &query, None);
+        while !zones.go_on_for(StatsCount::MOMENT) {
+            progress(zones.share() / 2.0, &())?;
+        }
+        let sites = zones.report().rows;
         let mut costs = Costs { sites, respelled: roots.respelled(trace.catalog()), ..Costs::default() };
         for (samples, share) in pages::<Sample>(trace, Selection::during(span)) {
             for sample in samples.iter().filter(|sample| !sample.blocking) {
                 costs.samples += 1;
                 *costs.stacks.entry(sample.stack).or_default() += 1;
             }
-            progress(share, &())?;
+            progress(0.5 + share / 2.0, &())?;
         }
         Ok(costs)
     }

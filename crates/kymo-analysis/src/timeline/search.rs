@@ -45,7 +45,10 @@ enum Wanted {
 pub(crate) fn contains(text: &[u8], lowercase: &str) -> bool {
     match lowercase.as_bytes() {
         [] => false,
-        part if part.is_ascii() => text.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part)),
+        // Setting this bit makes a letter lower case, and rules out nearly every window at once.
+        part @ [first, ..] if part.is_ascii() => {
+            text.windows(part.len()).any(|window| window[0] | 0x20 == first | 0x20 && window.eq_ignore_ascii_case(part))
+        }
         _ => String::from_utf8_lossy(text).to_lowercase().contains(lowercase),
     }
 }

@@ -90,6 +90,8 @@ struct Gatherer<'a> {
     sites: FxHashMap<SiteId, usize>,
     /// Innermost first.
     code: FxHashMap<CodeId, Vec<usize>>,
+    /// The node of each stack, after a first label if it has one.
+    stacks: FxHashMap<(Option<usize>, StackId), usize>,
 }
 
 impl Gatherer<'_> {
@@ -126,12 +128,22 @@ impl Gatherer<'_> {
         labels
     }
 
-    fn charge(&mut self, labels: impl IntoIterator<Item = usize>, amount: u64, calls: u64) {
+    /// The node of a path, or of as much of it as the tree has room for.
+    fn node(&mut self, labels: impl IntoIterator<Item = usize>) -> usize {
         let mut node = ROOT;
         for label in labels {
             let Some(child) = self.tree.child(node, label) else { break };
             node = child;
         }
+        node
+    }
+
+    fn charge_stack(&mut self, (first, stack): (Option<usize>, StackId), amount: u64, calls: u64) {
+        let node = self.stacks.get(&(first, stack)).copied().unwrap_or_else(|| {
+            let labels = self.stack(stack);
+            let node = self.node(first.into_iter().chain(labels));
+            *self.stacks.entry((first, stack)).or_insert(node)
+        });
         self.tree.charge(node, self.side, amount, calls);
     }
 
@@ -149,8 +161,7 @@ impl Gatherer<'_> {
     fn samples(&mut self, Selection { span, keys }: Selection, blocking: bool) {
         let selection = Selection { span: Span::new(span.start, span.end - 1), keys };
         for ((_, stack), count) in stack_counts(self.trace, &selection, blocking) {
-            let labels = self.stack(stack);
-            self.charge(labels, count, 0);
+            self.charge_stack((None, stack), count, 0);
         }
     }
 
@@ -160,19 +171,21 @@ impl Gatherer<'_> {
         tracks.into_iter().for_each(|track| marks.spend(track, Paths::ROOT, span));
         for (((first, last), path), (amount, count)) in marks.charged {
             let zones: Vec<usize> = paths.sites(path).map(|site| self.site(site)).collect();
-            self.charge([first].into_iter().chain(zones.into_iter().rev()).chain(last), amount, count);
+            let node = self.node([first].into_iter().chain(zones.into_iter().rev()).chain(last));
+            self.tree.charge(node, self.side, amount, count);
         }
     }
 
     fn waits(&mut self, Selection { span, keys }: Selection) {
         let (trace, mut marks) = (self.trace, Marks::default());
-        for (id, track) in trace.catalog().tracks.iter() {
-            if !keys.contains(id.0) || !matches!(track.kind, TrackKind::Thread | TrackKind::Fiber) {
-                continue;
-            }
-            let (thread, mut reasons) = (self.heading(track.name.clone()), FxHashMap::default());
-            // A look back tells the waits that begin here from those that go on.
-            for (stretch, wait) in waits::of(trace, id, Span::new(span.start - 1, span.end)) {
+        let threads =
+            trace.catalog().tracks.iter().filter(|(_, it)| matches!(it.kind, TrackKind::Thread | TrackKind::Fiber));
+        let tracks: Vec<TrackId> = threads.map(|(id, _)| id).filter(|id| keys.contains(id.0)).collect();
+        let mut reasons = FxHashMap::default();
+        // A look back tells the waits that begin here from those that go on.
+        for (id, waits) in waits::of_tracks(trace, &tracks, Span::new(span.start - 1, span.end)) {
+            let thread = self.heading(trace.catalog().tracks[id].name.clone());
+            for (stretch, wait) in waits {
                 let reason = *reasons.entry(wait).or_insert_with(|| Some(self.heading(reason(wait)?)));
                 if reason.is_some() && stretch.end > span.start {
                     let is_counted = stretch.start < span.start;
@@ -207,8 +220,7 @@ impl Gatherer<'_> {
             },
         );
         for ((pool, stack), (bytes, count)) in stacks {
-            let labels = self.stack(stack);
-            self.charge([pool].into_iter().chain(labels), bytes, count);
+            self.charge_stack((Some(pool), stack), bytes, count);
         }
         marks.waiting.values_mut().for_each(|marks| marks.make_contiguous().sort_by_key(|mark| mark.span.start));
         self.marks(span, marks);
@@ -257,7 +269,8 @@ impl Tree {
         spans: &[Span],
         mut report: impl FnMut(f64, &Tree) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut gatherer = Gatherer { tree: self, trace, side, sites: Default::default(), code: Default::default() };
+        let (sites, code, stacks) = Default::default();
+        let mut gatherer = Gatherer { tree: self, trace, side, sites, code, stacks };
         let select = |&span: &Span| Selection { span, keys: tracks.clone() };
         let at_once = if matches!(source, Source::Zones(_)) { rayon::current_num_threads().min(8) } else { 1 };
         for (index, some) in spans.chunks(at_once).enumerate() {

@@ -16,6 +16,8 @@ use crate::resources::memory::telling_lines;
 
 /// Zones with yet other values are only counted.
 const MOST_GROUPS: usize = 10_000;
+/// How many zones around runs are remembered.
+const MOST_OUTER: usize = 200_000;
 /// Texts that agree for this many characters make one group.
 const MOST_CHARS: usize = 500;
 /// How many functions of a stack name its group.
@@ -142,13 +144,15 @@ struct Lister<'a> {
 impl Lister<'_> {
     fn site_around(&mut self, run: &Run<'_>) -> Option<SiteId> {
         let id = ZoneId { track: run.track(), ordinal: run.head.parent? };
-        if self.outer.len() > MOST_GROUPS {
-            self.outer.clear();
-        }
-        *self.outer.entry(id).or_insert_with(|| {
+        if !self.outer.contains_key(&id) {
+            if self.outer.len() > MOST_OUTER {
+                self.outer.clear();
+            }
+            // The next runs mostly lie in another of the same ancestors.
             let first = Member { id: run.id(0), parent: run.head.parent, zone: run.zones[0] };
-            family::ancestors(self.trace, &first).first().map(|parent| parent.zone.site)
-        })
+            self.outer.extend(family::ancestors(self.trace, &first).iter().map(|it| (it.id, Some(it.zone.site))));
+        }
+        *self.outer.entry(id).or_default()
     }
 
     fn add(&mut self, page: &ZonePage, run: &Run<'_>) {

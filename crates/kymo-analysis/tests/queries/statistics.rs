@@ -20,7 +20,7 @@ fn statistics_that_are_looked_at_as_they_grow_end_the_same() {
     let query = StatsQuery { span: Span::new(1000, 19_000_000), by: Some("kind".into()), ..StatsQuery::default() };
     // Each thread reads at least a page in a round.
     rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap().install(|| {
-        let (mut count, mut parts) = (StatsCount::on(&trace, &query, Device::Cpu), Vec::new());
+        let (mut count, mut parts) = (StatsCount::on(&trace, &query, Some(Device::Cpu)), Vec::new());
         while !count.go_on_for(Duration::ZERO) {
             parts.push((count.share(), count.report().rows.iter().map(|row| row.count).sum::<u64>()));
         }

@@ -51,7 +51,7 @@ struct LinkInfo {
     delay_ns: i64,
 }
 
-/// Its parts come without the children, the allocations and the time on a core.
+/// Its parts come without the rank, the children, the allocations and the time on a core.
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ZoneReport {
@@ -95,8 +95,6 @@ pub(super) fn details(session: &Session, request: DetailsRequest, work: &Work) -
     let (catalog, zone) = (trace.catalog(), zone_at(trace, spot).ok_or(MISSING)?);
     let member = family::find(trace, zone.id).ok_or(MISSING)?;
     let (span, track) = (member.zone.span(), zone.id.track);
-    let alike =
-        Search::new(catalog, zone.site, Span::ALL, None, Measure::Duration).distribution(trace, |_, _| work.check())?;
     let link = |it: &zones::Link| LinkInfo {
         other: relative(catalog, &it.other),
         is_incoming: it.is_incoming,
@@ -108,10 +106,10 @@ pub(super) fn details(session: &Session, request: DetailsRequest, work: &Work) -
         is_gpu: catalog.tracks[track].kind == TrackKind::Gpu,
         is_complete: zone.status == ZoneStatus::Complete,
         on_cpu_ns: None,
-        alike: alike.sums().map_or(0, |sums| sums.count),
-        longer: alike.longer_than(span.duration()),
-        median_ns: alike.percentile_ns(500),
-        is_hitch: explain::is_hitch(span.duration(), alike.percentile_ns(500)),
+        alike: 0,
+        longer: 0,
+        median_ns: 0,
+        is_hitch: false,
         parents: family::ancestors(trace, &member)
             .iter()
             .take(MOST_RELATIVES)
@@ -125,7 +123,13 @@ pub(super) fn details(session: &Session, request: DetailsRequest, work: &Work) -
         largest_allocation: 0,
     };
 
-    let children = zones::children(trace, &member, |share| work.report(share / 2.0, || Some(&report)))?;
+    let search = Search::new(catalog, zone.site, Span::ALL, None, Measure::Duration);
+    let alike = search.distribution(trace, |share, _| work.report(share / 3.0, || Some(&report)))?;
+    (report.alike, report.median_ns) = (alike.sums().map_or(0, |sums| sums.count), alike.percentile_ns(500));
+    report.longer = alike.longer_than(span.duration());
+    report.is_hitch = explain::is_hitch(span.duration(), report.median_ns);
+
+    let children = zones::children(trace, &member, |share| work.report((1.0 + share) / 3.0, || Some(&report)))?;
     let alike = |it: &zones::Children| ChildrenInfo {
         count: it.count,
         total_ns: it.total_ns,
@@ -135,10 +139,10 @@ pub(super) fn details(session: &Session, request: DetailsRequest, work: &Work) -
     let mut allocated = Allocated::default();
     for (slice, share) in slices(trace, &[Table::ALLOCATIONS, Table::LONG_ALLOCATIONS], &Selection::during(span)) {
         zones::allocated_in(trace, track, slice, &mut allocated);
-        work.report(0.5 + share / 2.0, || Some(&report))?;
+        work.report((2.0 + share) / 3.0, || Some(&report))?;
     }
     Ok(ZoneReport {
-        on_cpu_ns: sched::on_cpu(trace, track, &[span])[0],
+        on_cpu_ns: sched::on_cpu(trace, &[(track, span)])[0],
         allocations: allocated.count,
         allocated_bytes: allocated.bytes,
         largest_allocation: allocated.largest,

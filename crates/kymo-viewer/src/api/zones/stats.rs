@@ -1,7 +1,6 @@
 //! One page of the statistics table.
 
 use std::cmp::Ordering;
-use std::time::Duration;
 
 use kymo_analysis::{Device, StatsCount, StatsQuery, StatsReport, StatsRow};
 use kymo_model::Catalog;
@@ -12,8 +11,6 @@ use super::{part, span_or_all};
 use crate::api::time::TimeSpan;
 use crate::api::work::{Stop, Work};
 use crate::session::{Session, revision};
-
-const REPORT_EVERY: Duration = Duration::from_millis(40);
 
 #[derive(Deserialize, TS)]
 pub(super) struct StatsRequest {
@@ -153,8 +150,8 @@ pub(super) fn stats(session: &Session, request: StatsRequest, work: &Work) -> Re
     let device = if request.gpu { Device::Gpu } else { Device::Cpu };
     let question = (revision(&trace), query.span, [request.filter.clone(), request.thread.clone()], device);
     let report = session.zones.stats.try_get(question, || {
-        let mut count = StatsCount::on(&trace, &query, device);
-        while !count.go_on_for(REPORT_EVERY) {
+        let mut count = StatsCount::on(&trace, &query, Some(device));
+        while !count.go_on_for(StatsCount::MOMENT) {
             work.report(count.share(), || Some(page(trace.catalog(), &request, &count.report())))?;
         }
         Ok::<_, Stop>(count.report())

@@ -35,7 +35,8 @@ export function pickedZone({ id, track, depth, span }: Pick<Relative, "id" | "tr
 
 function rankOf({ alike, longer, medianNs, isComplete }: ZoneReport): string {
   if (!isComplete) return "None: one of its ends was not seen";
-  if (alike <= 1) return "The only one";
+  if (alike === 0) return "Not counted yet";
+  if (alike === 1) return "The only one";
   const median = `median ${formatDuration(medianNs)}`;
   if (longer === 0) return `The slowest of ${formatCount(alike)}, ${median}`;
   const percent = (100 * (alike - 1 - Math.min(longer, alike - 1))) / (alike - 1);

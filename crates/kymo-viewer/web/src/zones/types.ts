@@ -233,7 +233,7 @@ export type TreeSource = "zones" | "gpu" | "samples" | "waits" | "waitStacks" | 
 export type WordInfo = { "text": string } | { "name": string } | { "duration": number } | { "time": ExactTime };
 
 /**
- * Its parts come without the children, the allocations and the time on a core.
+ * Its parts come without the rank, the children, the allocations and the time on a core.
  */
 export type ZoneReport = { zone: Relative, site: SiteInfo, isGpu: boolean, isComplete: boolean, onCpuNs: number | null,
 /**
