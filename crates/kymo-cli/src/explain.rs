@@ -12,7 +12,7 @@ use kymo_analysis::{StatsQuery, samples};
 use kymo_model::{Catalog, ZoneId};
 use kymo_store::Trace;
 
-use crate::report::{Column, Datum, Format, FormatOption, Report, for_people, json, tell};
+use crate::report::{Column, Datum, Format, FormatOption, Json, Report, for_people, tell};
 use crate::{input, units};
 
 /// How many of a stack's functions people are shown.
@@ -106,15 +106,6 @@ fn plain(sentence: &Sentence) -> Datum<'static> {
     Datum::Text(spell(sentence, |name| format!("`{name}`")).into())
 }
 
-fn stack(catalog: &Catalog, cause: &Cause) -> Vec<String> {
-    cause
-        .stack
-        .into_iter()
-        .flat_map(|stack| samples::functions(catalog, stack))
-        .map(|it| it.name.into_owned())
-        .collect()
-}
-
 /// A stack from the last call that the program's own code made, as what lies under that is the same for every wait.
 fn telling_calls(catalog: &Catalog, cause: &Cause) -> Vec<String> {
     let is_system = |function: &samples::Function<'_>| {
@@ -146,27 +137,20 @@ fn cause_facts(cause: &Cause) -> [(&'static str, Datum<'_>); 4] {
     ]
 }
 
+fn cause_json<'a>(catalog: &'a Catalog, cause: &'a Cause) -> Json<'a> {
+    let calls = cause.stack.into_iter().flat_map(|stack| samples::functions(catalog, stack));
+    let stack = Json::list(calls.map(|function| Datum::Text(function.name)));
+    Json::object(cause_facts(cause), [("path", Json::list(cause.path.iter().map(Datum::from))), ("stack", stack)])
+}
+
 fn print_json(catalog: &Catalog, answer: &Answer) -> io::Result<()> {
-    let members = |facts: &[(&str, Datum<'_>)]| {
-        facts.iter().map(|(key, it)| format!("\"{key}\":{},", json(it))).collect::<String>()
-    };
-    let list = |texts: &[String]| texts.iter().map(|text| json(&text.into())).collect::<Vec<_>>().join(",");
-    let cause = |it: &Cause| {
-        format!(
-            "\n {{{}\"path\":[{}],\"stack\":[{}]}}",
-            members(&cause_facts(it)),
-            list(&it.path),
-            list(&stack(catalog, it))
-        )
-    };
-    let explanation = |it: &Explanation| {
+    let explanations = answer.explanations.iter().map(|it| {
         let thread = it.track.map_or(Datum::Null, |track| Datum::from(&catalog.tracks[track].name));
-        let facts = members(&instance_facts(answer, it)) + &members(&[("thread", thread)]);
-        let notes: Vec<String> = it.notes.iter().map(|note| json(&plain(note))).collect();
-        let causes: Vec<String> = it.causes.iter().map(cause).collect();
-        format!("\n{{{facts}\"notes\":[{}],\"causes\":[{}]}}", notes.join(","), causes.join(","))
-    };
-    writeln!(io::stdout(), "[{}\n]", answer.explanations.iter().map(explanation).collect::<Vec<_>>().join(","))
+        let causes = Json::list(it.causes.iter().map(|cause| cause_json(catalog, cause)));
+        let facts = instance_facts(answer, it).into_iter().chain([("thread", thread)]);
+        Json::object(facts, [("notes", Json::list(it.notes.iter().map(plain))), ("causes", causes)])
+    });
+    Json::list(explanations).print()
 }
 
 fn print_csv(answer: &Answer) -> anyhow::Result<()> {

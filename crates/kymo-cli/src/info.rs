@@ -1,5 +1,6 @@
 //! `kymo info`.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -8,7 +9,7 @@ use kymo_model::{FrameSet, Plot};
 use kymo_store::{Trace, TraceState};
 
 use crate::input;
-use crate::report::{Column, Datum, Format, FormatOption, Report, json};
+use crate::report::{Column, Datum, Format, FormatOption, Json, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,7 +74,10 @@ fn sections<'a>(trace: &'a Trace, overview: &Overview) -> [Section<'a>; 6] {
     let catalog = trace.catalog();
     let properties =
         catalog.properties.iter().map(|(name, value)| vec![("name", name.into()), ("value", value.into())]);
-    let processes = catalog.processes.iter().map(|(pid, name)| vec![("name", name.into()), ("pid", count(*pid))]);
+    let traced: HashSet<u64> = catalog.tracks.iter().map(|(_, track)| track.pid).collect();
+    let mut processes = Vec::from_iter(&catalog.processes);
+    processes.sort_by_key(|(pid, _)| !traced.contains(pid));
+    let processes = processes.into_iter().map(|(pid, name)| vec![("name", name.into()), ("pid", count(*pid))]);
     let tracks = overview.tracks.iter().map(|counts| {
         let track = &catalog.tracks[counts.id];
         vec![
@@ -130,19 +134,9 @@ fn machine_name(name: &str) -> String {
     format!("{name}{}", if is_time { "_ns" } else { "" })
 }
 
-fn print_json(summary: &Facts<'_>, sections: &[Section<'_>]) -> anyhow::Result<()> {
-    let members = |facts: &Facts<'_>, separator: &str| {
-        let members = facts.iter().map(|(name, datum)| format!("\"{}\":{}", machine_name(name), json(datum)));
-        members.collect::<Vec<_>>().join(separator)
-    };
-    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-    write!(out, "{{\n{}", members(summary, ",\n"))?;
-    for section in sections {
-        let items: Vec<String> = section.items.iter().map(|item| format!("\n {{{}}}", members(item, ","))).collect();
-        write!(out, ",\n\"{}\":[{}]", section.name, items.join(","))?;
-    }
-    writeln!(out, "\n}}")?;
-    Ok(out.flush()?)
+fn as_json<'a>(facts: Facts<'a>, sections: Vec<Section<'a>>) -> Json<'a> {
+    let list = |it: Section<'a>| (it.name, Json::list(it.items.into_iter().map(|item| as_json(item, Vec::new()))));
+    Json::object(facts.into_iter().map(|(name, datum)| (machine_name(name), datum)), sections.into_iter().map(list))
 }
 
 /// CSV has room for one table, so each fact gets a row.
@@ -195,7 +189,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let overview = kymo_analysis::overview(&trace);
     let (summary, sections) = (summary(&trace, &overview), sections(&trace, &overview));
     match args.format.format {
-        Format::Json => print_json(&summary, &sections),
+        Format::Json => Ok(as_json(summary, sections.into()).print()?),
         Format::Csv => print_csv(
             &[Section { name: "trace", items: vec![summary] }].into_iter().chain(sections).collect::<Vec<_>>(),
         ),

@@ -1,12 +1,14 @@
 //! Prints rows to stdout as a table, CSV, JSON or Markdown, without holding them all.
 
 mod escape;
+mod json;
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
 use unicode_width::UnicodeWidthStr;
 
+pub use self::json::Json;
 use crate::units;
 
 /// A table's columns are as wide as these first rows need.
@@ -115,7 +117,7 @@ pub fn for_people(text: &str, is_markdown: bool) -> String {
     safe
 }
 
-pub fn json(datum: &Datum<'_>) -> String {
+fn json(datum: &Datum<'_>) -> String {
     let mut text = String::new();
     datum.for_json(&mut text);
     text

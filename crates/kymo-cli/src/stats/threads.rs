@@ -8,7 +8,8 @@ use super::time_column;
 use crate::report::{Column, Datum, Format, Report, tell};
 
 pub fn print(trace: &Trace, query: &StatsQuery, format: Format) -> anyhow::Result<()> {
-    let (threads, identities) = (thread_times(trace, query), Identities::new(trace.catalog()));
+    let (mut threads, identities) = (thread_times(trace, query), Identities::new(trace.catalog()));
+    threads.sort_by_key(|times| !identities.of(times.tid).is_traced);
     let mut columns =
         vec![Column::text("thread"), Column::number("tid"), Column::text("process"), Column::number("pid")];
     columns.extend(["running_ns", "runnable_ns", "blocked_ns"].map(|name| time_column(name, format)));
