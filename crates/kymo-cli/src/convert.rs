@@ -86,6 +86,7 @@ fn create_trace(path: &Path) -> std::io::Result<Writer> {
 
 fn write_trace(args: &Args, placed: &[Placed], span: Span) -> anyhow::Result<()> {
     let (output, mut writer) = Output::create(&args.output, args.force, create_trace)?;
+    output.as_private_as(&args.files);
     kymo_store::copy(placed, span, &mut writer);
     writer.finish().with_context(|| format!("cannot write {}", args.output.display()))?;
     output.keep()
@@ -108,6 +109,7 @@ fn export_to(file: File, args: &Args, placed: &[Placed], span: Span, target: Tar
 
 fn export(args: &Args, placed: &[Placed], span: Span, target: Target) -> anyhow::Result<()> {
     let (output, file) = Output::create(&args.output, args.force, |draft| File::create_new(draft))?;
+    output.as_private_as(&args.files);
     let (written, name) = (export_to(file, args, placed, span, target), args.output.display());
     let Report { left_out, shift } = written.with_context(|| format!("cannot write {name}"))?;
     output.keep()?;

@@ -37,6 +37,20 @@ impl Output {
         Ok((Output { path, draft, is_owned: true }, created))
     }
 
+    /// Takes from the file any right that others lack to one of its sources. A recording can name every process.
+    pub fn as_private_as(&self, sources: &[PathBuf]) {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            let modes = sources.iter().chain([&self.draft]).filter_map(|path| path.metadata().ok());
+            let mode = modes.fold(0o666, |mode, file| mode & file.permissions().mode()) | 0o600;
+            // Some file systems have no modes.
+            let _ = std::fs::set_permissions(&self.draft, PermissionsExt::from_mode(mode));
+        }
+        #[cfg(not(unix))]
+        let _ = sources;
+    }
+
     /// Puts the file in its place. It may still be open.
     pub fn keep(mut self) -> anyhow::Result<()> {
         if self.draft != self.path {
