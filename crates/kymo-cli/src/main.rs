@@ -35,7 +35,7 @@ struct Cli {
 enum Command {
     /// Record a small game loop, and show it live in the browser
     Demo(demo::Args),
-    /// Record a program that is instrumented with kymo or Tracy
+    /// Record a program that is instrumented with kymo, with Tracy, or not at all
     Record(record::Args),
     /// Show a trace in the browser, live if it is still being recorded
     View(view::Args),
@@ -85,6 +85,9 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
+    // A limit on file size then fails the write, like a full disk, instead of killing the command.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     run(Cli::parse().command).unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;

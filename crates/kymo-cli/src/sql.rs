@@ -1,6 +1,6 @@
 //! `kymo sql`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -88,6 +88,7 @@ fn print(mut rows: Rows, format: Format) -> anyhow::Result<()> {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    anyhow::ensure!(!Path::new(&args.query).is_file(), "the query comes first: kymo sql \"SELECT ...\" {}", args.query);
     let traces = args.files.iter().map(|file| input::trace(file)).collect::<anyhow::Result<Vec<_>>>()?;
     let engine = Engine::new(&traces).with_memory_limit(args.memory_limit.unwrap_or(Engine::DEFAULT_MEMORY_LIMIT));
     let rows = engine.query(&args.query, &cancel_on_signal()?).map_err(anyhow::Error::from);
