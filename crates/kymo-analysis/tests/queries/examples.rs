@@ -90,3 +90,23 @@ fn among_millions_of_zones_one_spike_shows_at_every_zoom_and_so_does_their_paren
     let counted: u64 = stats(&trace, &StatsQuery::default()).rows.iter().map(|row| row.count).sum();
     assert_eq!(counted, ZONES as u64 + 1);
 }
+
+#[test]
+fn tracks_that_lose_their_shelves_to_very_many_sites_keep_every_zone() {
+    const SITES: Time = 70_000;
+    let loaded = record(|sink| {
+        let tracks = [1, 2, 3].map(|tid| sink.thread(1, tid));
+        for number in 0..SITES {
+            let site = site(sink, &number.to_string());
+            for track in tracks {
+                sink.begin(track, number * 10, site);
+                sink.end(track, number * 10 + 3);
+            }
+        }
+    });
+    for (thread, count) in [(None, 3), (Some("3".to_owned()), 1)] {
+        let rows = stats(&loaded.trace, &StatsQuery { thread, ..StatsQuery::default() }).rows;
+        assert_eq!(rows.len(), SITES as usize);
+        assert!(rows.iter().all(|row| (row.count, row.total_ns) == (count, count * 3)));
+    }
+}

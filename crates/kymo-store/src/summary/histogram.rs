@@ -48,36 +48,47 @@ impl Histogram<'_> {
     }
 }
 
+fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(lowest)
+    })
+}
+
 /// Builds histograms one after another, each in time proportional to what goes into it.
 pub struct HistogramBuilder {
     counts: [u64; BUCKETS],
     /// For each octave, the buckets that have a count.
     used: [u64; BUCKETS / 64],
+    /// The octaves that have any.
+    octaves: u64,
     packed: Vec<u8>,
 }
 
 impl HistogramBuilder {
     pub fn new() -> HistogramBuilder {
-        HistogramBuilder { counts: [0; BUCKETS], used: [0; BUCKETS / 64], packed: Vec::new() }
+        HistogramBuilder { counts: [0; BUCKETS], used: [0; BUCKETS / 64], octaves: 0, packed: Vec::new() }
     }
 
     #[inline]
-    pub fn add(&mut self, bucket: usize, count: u64) {
-        self.used[bucket / 64] |= 1 << (bucket % 64);
-        self.counts[bucket] = self.counts[bucket].wrapping_add(count);
+    pub fn add(&mut self, counts: impl Iterator<Item = (usize, u64)>) {
+        self.octaves = counts.fold(self.octaves, |octaves, (bucket, count)| {
+            self.used[bucket / 64] |= 1 << (bucket % 64);
+            self.counts[bucket] = self.counts[bucket].wrapping_add(count);
+            octaves | 1 << (bucket / 64)
+        });
     }
 
     pub fn add_all(&mut self, histogram: Histogram<'_>) {
-        histogram.buckets().for_each(|(bucket, count)| self.add(bucket, count));
+        self.add(histogram.buckets());
     }
 
     pub fn take(&mut self) -> Histogram<'_> {
         self.packed.clear();
         let mut last = 0;
-        for (octave, used) in self.used.iter_mut().enumerate() {
-            while *used != 0 {
-                let bucket = octave * 64 + used.trailing_zeros() as usize;
-                *used &= *used - 1;
+        for octave in set_bits(std::mem::take(&mut self.octaves)) {
+            for bucket in set_bits(std::mem::take(&mut self.used[octave])).map(|bit| octave * 64 + bit) {
                 self.packed.put_uint((bucket - std::mem::replace(&mut last, bucket)) as u64);
                 self.packed.put_uint(std::mem::take(&mut self.counts[bucket]));
             }

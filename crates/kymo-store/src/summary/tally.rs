@@ -75,7 +75,7 @@ impl Tally {
         for group in groups {
             let slot = std::mem::take(&mut self.slots[group as usize]) as usize - 1;
             let (sums, end) = (self.sums[slot].1, ends[slot] as usize);
-            buckets[end - sums.count as usize..end].iter().for_each(|&bucket| builder.add(bucket.into(), 1));
+            builder.add(buckets[end - sums.count as usize..end].iter().map(|&bucket| (bucket.into(), 1)));
             stats.push(GroupStats { group, sums, histogram: builder.take() });
         }
         self.sums = Vec::new();

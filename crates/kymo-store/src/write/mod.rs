@@ -4,7 +4,6 @@ mod file;
 mod shelf;
 mod worker;
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
@@ -22,6 +21,8 @@ use crate::zones::ZonePage;
 
 /// Each shelf holds a few megabytes of summaries in the making. Busy tracks past this many use the shared one.
 const MOST_TRACK_SHELVES: usize = 32;
+/// Those summaries grow with the count of sites, so with very many there are fewer shelves: this over that count.
+const MOST_SHELVED_SITES: usize = 1 << 17;
 /// Long zones wait for at most this many pages, since a file that is cut meanwhile shows them as unfinished.
 const PAGES_BEFORE_LONG_ZONES: usize = 32;
 const MOST_WAITING_DEFINITIONS: usize = 4096;
@@ -86,7 +87,9 @@ pub struct Writer {
     rows: RowBuffers,
     shared_zones: ZonePage,
     long_zones: ZonePage,
-    tracks_with_shelves: BTreeSet<TrackId>,
+    /// In the order in which they earned them.
+    tracks_with_shelves: Vec<TrackId>,
+    sites: usize,
     pages_since_long_zones: usize,
     flushed_bytes: u64,
 }
@@ -104,7 +107,8 @@ impl Writer {
             rows: RowBuffers::default(),
             shared_zones: ZonePage::default(),
             long_zones: ZonePage::default(),
-            tracks_with_shelves: BTreeSet::new(),
+            tracks_with_shelves: Vec::new(),
+            sites: 0,
             pages_since_long_zones: 0,
         })
     }
@@ -121,6 +125,9 @@ impl Writer {
 
     /// Adds to the catalog, or changes it.
     pub fn define(&mut self, definition: Definition) {
+        if let Definition::Site(id, _) = definition {
+            self.sites = self.sites.max(id.0 as usize + 1);
+        }
         self.definitions.push(definition);
         if self.definitions.len() >= MOST_WAITING_DEFINITIONS {
             self.seal_definitions();
@@ -142,7 +149,6 @@ impl Writer {
     pub fn take_zones(&mut self, runs: &mut ZonePage, long: &mut ZonePage) {
         match self.own_shelf(runs) {
             Some(track) => {
-                self.tracks_with_shelves.insert(track);
                 self.take_page(Shelf::Track(track), runs);
                 self.pages_since_long_zones += 1;
             }
@@ -159,14 +165,16 @@ impl Writer {
 
     /// A track earns a shelf by filling a page. Its time may run ahead of the others' or behind, and summaries that
     /// mixed them would serve no range.
-    fn own_shelf(&self, runs: &ZonePage) -> Option<TrackId> {
+    fn own_shelf(&mut self, runs: &ZonePage) -> Option<TrackId> {
         let track = runs.runs().next()?.track();
-        let earned = if self.tracks_with_shelves.contains(&track) {
-            runs.zones().len() >= self.tuning.page_rows / 16
-        } else {
-            self.is_full(runs) && self.tracks_with_shelves.len() < MOST_TRACK_SHELVES
-        };
-        (earned && runs.runs().all(|run| run.track() == track)).then_some(track)
+        let place = self.tracks_with_shelves.iter().position(|&earner| earner == track);
+        let is_busy =
+            if place.is_some() { runs.zones().len() >= self.tuning.page_rows / 16 } else { self.is_full(runs) };
+        let shelves = (MOST_SHELVED_SITES / self.sites.max(1)).min(MOST_TRACK_SHELVES);
+        let has_room = place.unwrap_or(self.tracks_with_shelves.len()) < shelves;
+        let own = (is_busy && has_room && runs.runs().all(|run| run.track() == track)).then_some(track);
+        self.tracks_with_shelves.extend(own.filter(|_| place.is_none()));
+        own
     }
 
     fn is_full(&self, page: &ZonePage) -> bool {

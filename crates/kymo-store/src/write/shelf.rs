@@ -16,6 +16,8 @@ const FAN_OUT: usize = 4;
 const ROWS_PER_BUCKET: u64 = 256;
 /// A sketch in the making is kept below this.
 const MOST_CELLS: usize = 1 << 16;
+/// Siblings' statistics wait for their parent apart, which is quickest, until they take this much.
+const MOST_APART_BYTES: usize = 4 << 20;
 
 /// Sibling nodes, with what their parent's summaries are made from.
 #[derive(Default)]
@@ -31,6 +33,9 @@ impl Level {
     fn absorb(&mut self, other: Level) {
         self.entries.extend(other.entries);
         self.stats.extend(other.stats);
+        if self.stats.iter().map(Stats::bytes).sum::<usize>() > MOST_APART_BYTES {
+            self.stats = vec![Stats::merge(std::mem::take(&mut self.stats))];
+        }
         self.sketches.extend(other.sketches);
         self.cells += other.cells;
         self.shift = self.shift.max(other.shift);
