@@ -21,10 +21,13 @@ pub fn core_stays(trace: &Trace, cpu: u32, span: Span, direction: Direction) -> 
 
 /// A thread's turns that overlap `span`. Each that has a CPU ends with a stay on it.
 pub fn turns(trace: &Trace, tid: u64, span: Span, direction: Direction) -> impl Iterator<Item = Turn> {
-    let selection = Selection::of(tid as u32, span);
+    selected_turns(trace, Selection::of(tid as u32, span), direction).filter(move |turn| turn.tid == tid)
+}
+
+fn selected_turns(trace: &Trace, selection: Selection, direction: Direction) -> impl Iterator<Item = Turn> {
     let long = ordered::rows(trace, selection.clone(), direction).map(|LongTurn(turn)| turn);
     let is_first = move |a: &Turn, b: &Turn| direction.rank(a.span()) <= direction.rank(b.span());
-    ordered::rows(trace, selection, direction).merge_by(long, is_first).filter(move |turn| turn.tid == tid)
+    ordered::rows(trace, selection, direction).merge_by(long, is_first)
 }
 
 /// The stay that a core was in at `time`. At a switch, it is the one that begins.
@@ -71,33 +74,41 @@ pub fn threads_named(catalog: &Catalog, text: &str) -> Vec<u64> {
     catalog.os_threads.keys().copied().chain(traced).sorted().dedup().filter(is_named).collect()
 }
 
-/// For how much of each span a track's thread was on a core; none where its turns do not cover the span.
-pub fn on_cpu(trace: &Trace, track: TrackId, spans: &[Span]) -> Vec<Option<u64>> {
-    let whole = spans.iter().copied().fold(Span::EMPTY, Span::union);
-    let tid = thread_of(trace.catalog(), track);
-    let mut turns = tid.into_iter().flat_map(|tid| turns(trace, tid, whole, Direction::Forwards)).peekable();
-    if turns.peek().is_none() {
+/// For how much of each span its track's thread was on a core; none where the thread's turns do not cover the span.
+/// Threads' turns share pages, so one call for many tracks costs little more than a call for one.
+pub fn on_cpu(trace: &Trace, spans: &[(TrackId, Span)]) -> Vec<Option<u64>> {
+    /// The time running, and the time accounted for.
+    type Sums = [u64; 2];
+    if [Table::TURNS, Table::LONG_TURNS].into_iter().all(|table| trace.roots(table).is_empty()) {
         return vec![None; spans.len()];
     }
-    let mut edges: Vec<(Time, usize)> = spans.iter().flat_map(|span| [span.start, span.end]).zip(0..).collect();
-    edges.sort_unstable();
-    // The time running, and the time accounted for, up to each edge.
-    let (mut sums, mut passed) = (vec![None; edges.len()], [0u64; 2]);
-    let add = |[running, known]: [u64; 2], turn: &Turn, until: Time| {
+    // Each thread's sums so far, and the edges that it has yet to pass, the nearest last.
+    let (mut threads, mut whole) = (FxHashMap::<u64, (Sums, Vec<(Time, usize)>)>::default(), Span::EMPTY);
+    for (index, &(track, span)) in spans.iter().enumerate() {
+        if let Some(tid) = thread_of(trace.catalog(), track) {
+            threads.entry(tid).or_default().1.extend([(span.start, 2 * index), (span.end, 2 * index + 1)]);
+            whole = whole.union(span);
+        }
+    }
+    threads.values_mut().for_each(|(_, edges)| edges.sort_unstable_by_key(|&edge| Reverse(edge)));
+    let add = |[running, known]: Sums, turn: &Turn, until: Time| {
         let part = |span: Span| span.intersection(Span::new(span.start, until)).duration();
         [running.wrapping_add(part(turn.running)), known.wrapping_add(part(turn.span()))]
     };
-    for (time, index) in edges {
-        while let Some(turn) = turns.next_if(|turn| turn.running.end < time) {
-            passed = add(passed, &turn, time);
+    let mut at_edges = vec![None; 2 * spans.len()];
+    let selection = Selection { span: whole, keys: threads.keys().map(|&tid| tid as u32).collect() };
+    for turn in selected_turns(trace, selection, Direction::Forwards) {
+        let Some((passed, edges)) = threads.get_mut(&turn.tid) else { continue };
+        while let Some((time, index)) = edges.pop_if(|(time, _)| *time <= turn.running.end) {
+            at_edges[index] = (turn.left <= time).then(|| add(*passed, &turn, time));
         }
-        sums[index] = turns.peek().filter(|turn| turn.left <= time).map(|turn| add(passed, turn, time));
+        *passed = add(*passed, &turn, turn.running.end);
     }
-    let within = |(span, sums): (&Span, &[Option<[u64; 2]>])| {
+    let within = |((_, span), sums): (&(TrackId, Span), &[Option<Sums>])| {
         let (before, after) = (sums[0]?, sums[1]?);
         (after[1].wrapping_sub(before[1]) == span.duration()).then(|| after[0].wrapping_sub(before[0]))
     };
-    spans.iter().zip(sums.chunks(2)).map(within).collect()
+    spans.iter().zip(at_edges.chunks(2)).map(within).collect()
 }
 
 /// How one thread spent a span.

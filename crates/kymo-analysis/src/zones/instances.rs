@@ -155,9 +155,9 @@ impl Lister<'_> {
         *self.outer.entry(id).or_default()
     }
 
-    fn add(&mut self, page: &ZonePage, run: &Run<'_>) {
-        let (trace, catalog, search, mut open) = (self.trace, self.trace.catalog(), self.search, Vec::new());
-        for (index, (zone, ns)) in search.timed(trace, run).enumerate() {
+    fn add(&mut self, page: &ZonePage, run: &Run<'_>, times: &[Option<u64>]) {
+        let (trace, catalog, mut open) = (self.trace, self.trace.catalog(), Vec::new());
+        for (index, (zone, ns)) in run.zones.iter().zip(times).enumerate() {
             open.truncate(usize::from(zone.depth.saturating_sub(run.zones[0].depth)));
             let parent = open.last().copied();
             open.push(zone.site);
@@ -244,7 +244,7 @@ pub fn list<E>(
         let entry = &entries[index];
         waiting_rows -= entry.rows() as f64;
         if entry.is_page() || entry.is_leaf() {
-            search.visit_runs(trace, entry.clone(), |page, run| lister.add(page, run));
+            search.visit_runs(trace, entry.clone(), |page, run, times| lister.add(page, run, times));
             read_rows += entry.rows() as f64;
             report(read_rows / f64::max(read_rows + waiting_rows, 1.0), &lister.listing)?;
         } else {

@@ -114,19 +114,24 @@ impl Search {
             && self.selection.span.contains(zone.start)
     }
 
-    /// Each zone of a selected track's run, with its time if it is wanted.
-    pub(super) fn timed<'a>(&self, trace: &Trace, run: &Run<'a>) -> impl Iterator<Item = (&'a Zone, Option<u64>)> {
+    /// Gives each zone of a page's selected runs its time, if it is wanted.
+    fn time(&self, trace: &Trace, page: &ZonePage, times: &mut Vec<Option<u64>>) {
         let mut on_cpu = Vec::new().into_iter();
-        if self.measure == Measure::OnCpu && run.zones.iter().any(|zone| self.wants(zone)) {
-            let spans: Vec<Span> = run.zones.iter().filter(|zone| self.wants(zone)).map(Zone::span).collect();
-            on_cpu = sched::on_cpu(trace, run.track(), &spans).into_iter();
+        if self.measure == Measure::OnCpu {
+            let zones =
+                page.selected_runs(&self.selection).flat_map(|run| run.zones.iter().map(move |it| (run.track(), it)));
+            let wanted = zones.filter(|(_, zone)| self.wants(zone)).map(|(track, zone)| (track, zone.span()));
+            on_cpu = sched::on_cpu(trace, &Vec::from_iter(wanted)).into_iter();
         }
-        run.zones.iter().map(move |zone| match self.measure {
-            _ if !self.wants(zone) => (zone, None),
-            Measure::Duration => (zone, Some(zone.duration())),
-            Measure::SelfTime => (zone, Some(zone.self_ns)),
-            Measure::OnCpu => (zone, on_cpu.next().flatten()),
-        })
+        times.clear();
+        for run in page.selected_runs(&self.selection) {
+            times.extend(run.zones.iter().map(|zone| match self.measure {
+                _ if !self.wants(zone) => None,
+                Measure::Duration => Some(zone.duration()),
+                Measure::SelfTime => Some(zone.self_ns),
+                Measure::OnCpu => on_cpu.next().flatten(),
+            }));
+        }
     }
 
     /// The statistics of all the site's zones under a node, if they are stored.
@@ -134,9 +139,21 @@ impl Search {
         Some(Distribution(trace.read_stats(node)?.joined(|site| self.sites.contains(site))))
     }
 
-    pub(super) fn visit_runs(&self, trace: &Trace, under: Entry, mut visit: impl FnMut(&ZonePage, &Run<'_>)) {
+    /// Visits each selected run, with the time of each of its zones that is wanted.
+    pub(super) fn visit_runs(
+        &self,
+        trace: &Trace,
+        under: Entry,
+        mut visit: impl FnMut(&ZonePage, &Run<'_>, &[Option<u64>]),
+    ) {
+        let mut times = Vec::new();
         trace.visit_pages(vec![under], &self.selection, |page: &ZonePage| {
-            page.selected_runs(&self.selection).for_each(|run| visit(page, &run));
+            self.time(trace, page, &mut times);
+            let mut passed = 0;
+            for run in page.selected_runs(&self.selection) {
+                visit(page, &run, &times[passed..][..run.zones.len()]);
+                passed += run.zones.len();
+            }
         });
     }
 
@@ -153,8 +170,8 @@ impl Search {
         for (index, source) in sources.into_iter().enumerate() {
             match self.stored(trace, &source) {
                 Some(stored) if is_summed(&source) || stored.sums().is_none() => tally.add_stats(stored.0),
-                _ => self.visit_runs(trace, source, |_, run| {
-                    for (mut zone, ns) in self.timed(trace, run).filter_map(|(zone, ns)| Some((*zone, ns?))) {
+                _ => self.visit_runs(trace, source, |_, run, times| {
+                    for (mut zone, ns) in run.zones.iter().zip(times).filter_map(|(&zone, &ns)| Some((zone, ns?))) {
                         zone.end = zone.start.saturating_add_unsigned(ns);
                         tally.add(0, &zone);
                     }

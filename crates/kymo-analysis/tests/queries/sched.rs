@@ -66,8 +66,10 @@ proptest! {
             let running: u64 = own.iter().map(|stay| stay.span.intersection(span).duration()).sum();
             assert_eq!(times.iter().find(|times| times.tid == tid).map_or(0, |times| times.running_ns), running);
             let is_known = turns.first().zip(turns.last()).is_some_and(|(a, b)| Span::new(a.left, b.running.end).covers(span));
-            assert_eq!(sched::on_cpu(trace, TrackId(tid as u32), &[span]), [is_known.then_some(running)]);
+            assert_eq!(sched::on_cpu(trace, &[(TrackId(tid as u32), span)]), [is_known.then_some(running)]);
         }
+        let spans = (0..12).map(|index| (TrackId(index % 4), Span::new(span.start / (1 + index as Time / 3), span.end))).collect_vec();
+        assert_eq!(sched::on_cpu(trace, &spans), spans.iter().flat_map(|&one| sched::on_cpu(trace, &[one])).collect_vec());
     }
 }
 
@@ -100,7 +102,8 @@ fn time_in_which_switches_were_lost_is_not_taken_for_waiting() {
         switch(sink, 0, 100, None, ThreadState::Unknown, Some(1));
         switch(sink, 0, 110, Some(1), ThreadState::Dead, None);
     });
-    assert_eq!(sched::on_cpu(&loaded.trace, TrackId(0), &[Span::new(2, 8), Span::new(2, 108)]), [Some(6), None]);
+    let zones = [8, 108].map(|end| (TrackId(0), Span::new(2, end)));
+    assert_eq!(sched::on_cpu(&loaded.trace, &zones), [Some(6), None]);
     assert_eq!((loaded.anomaly_counts(), loaded.gaps.len()), (vec![("lost_kernel_events", 7)], 1));
 }
 

@@ -1,7 +1,6 @@
 //! The `zones` table.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -54,7 +53,7 @@ impl<'a> ZoneRow<'a> {
     }
 
     fn on_cpu(self) -> Option<u64> {
-        self.complete().and(self.zones.on_cpu.get_or_init(|| self.zones.measure_on_cpu())[self.place])
+        self.zones.on_cpu.get_or_init(|| self.zones.measure_on_cpu())[self.place]
     }
 
     fn parent(self) -> Option<ZoneId> {
@@ -66,12 +65,11 @@ impl<'a> ZoneRow<'a> {
 
 impl Zones {
     fn measure_on_cpu(&self) -> Vec<Option<u64>> {
-        let (mut on_cpu, mut tracks) = (vec![None; self.page.zones().len()], BTreeMap::<_, (Vec<_>, Vec<_>)>::new());
-        self.rows().for_each(|row| tracks.entry(row.id().track).or_default().extend([(row.place, row.zone().span())]));
-        for ((track, (places, spans)), trace) in tracks.into_iter().zip(self.trace.iter().cycle()) {
-            let times = kymo_analysis::sched::on_cpu(trace, track, &spans);
-            places.into_iter().zip(times).for_each(|(place, time)| on_cpu[place] = time);
-        }
+        let complete = || self.rows().filter(|row| row.complete().is_some());
+        let zones: Vec<_> = complete().map(|row| (row.id().track, row.zone().span())).collect();
+        let times = self.trace.iter().flat_map(|trace| kymo_analysis::sched::on_cpu(trace, &zones));
+        let mut on_cpu = vec![None; self.page.zones().len()];
+        complete().zip(times).for_each(|(row, time)| on_cpu[row.place] = time);
         on_cpu
     }
 
