@@ -25,4 +25,4 @@ pub use lookup::{Spot, ZoneDetails, fields_as_text, messages_in, row_at, turn_at
 pub use overview::{
     CounterOverview, CpuOverview, Embedded, FrameSetOverview, Overview, PlotOverview, TrackOverview, embedded, overview,
 };
-pub use stats::{Device, StatsCount, StatsQuery, StatsReport, StatsRow, TracyMeasure, stats, tracy_sums};
+pub use stats::{Device, StatsCount, StatsQuery, StatsReport, StatsRow, TracyMeasure, site_sums, stats, tracy_sums};

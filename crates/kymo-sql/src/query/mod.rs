@@ -6,6 +6,7 @@ mod products;
 mod rows;
 mod session;
 mod statement;
+mod summarise;
 mod wait;
 
 use std::sync::Arc;

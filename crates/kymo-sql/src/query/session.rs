@@ -14,6 +14,7 @@ use datafusion::prelude::SessionConfig;
 
 use super::interrupt::InterruptibleJoins;
 use super::memory::Pool;
+use super::summarise::Summarise;
 use super::{Cancel, products};
 use crate::functions::{self, Relations};
 use crate::input::Inputs;
@@ -77,6 +78,7 @@ pub fn new(inputs: &Inputs, Settings { memory_limit, spill_folder, joins, cancel
         .with_aggregate_functions(Defaults::default_aggregate_functions())
         .with_window_functions(Defaults::default_window_functions())
         .with_table_function_list(Defaults::default_table_functions())
+        .with_analyzer_rule(Arc::new(Summarise))
         .with_analyzer_rule(products::checked())
         .with_physical_optimizer_rule(Arc::new(InterruptibleJoins(cancel)))
         .build();

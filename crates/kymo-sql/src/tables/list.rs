@@ -5,11 +5,11 @@ use std::sync::Arc;
 use kymo_model::{Anomaly, Frame, FrameSetId, Gap, GapKind, Message, PlotId, PlotPoint, TrackId, Value};
 use kymo_store::{Row, Trace};
 
-use super::{Batch, Column, Owner, Role, Table, attachments, events, system, zones};
+use super::{Batch, Column, Owner, Role, Table, attachments, events, sites, system, zones};
 use crate::fields;
 
 pub fn all() -> Vec<Table> {
-    let mut tables = vec![traces(), tracks(), zones::table(), frames(), plots(), messages(), gaps()];
+    let mut tables = vec![traces(), tracks(), zones::table(), sites::table(), frames(), plots(), messages(), gaps()];
     tables.extend([events::all(), system::all(), attachments::all()].into_iter().flatten());
     // Last, as reading the others is what finds a file's damage.
     tables.push(anomalies());

@@ -6,6 +6,7 @@ mod attachments;
 mod column;
 mod events;
 mod list;
+mod sites;
 mod system;
 mod zones;
 

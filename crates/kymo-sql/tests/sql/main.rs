@@ -8,6 +8,7 @@ mod events;
 mod functions;
 mod parquet;
 mod pushdown;
+mod summaries;
 mod system;
 mod tables;
 mod traces;
