@@ -27,13 +27,14 @@ const ON_ANY: &[Arguments] = &[
 const ON_ZONES: &[Arguments] = &[
     &["stats", "FILE", "--from", "10us", "--to", "100ms", "--thread", "1"],
     &["explain", "FILE", "--zone", "site_001"],
-    &["convert", "FILE", "-o", "OUT.folded"],
     &["sql", "SELECT name, count(*), sum(dur_ns) FROM zones GROUP BY name", "FILE"],
     &["sql", "SELECT * FROM zones ORDER BY dur_ns DESC LIMIT 10", "FILE"],
 ];
 
 fn particular_to(shape: Shape) -> &'static [Arguments] {
     match shape {
+        // Each line of a folded file spells out its whole path, so deep ones would take gigabytes.
+        Shape::Trickle | Shape::Threads | Shape::Sites => &[&["convert", "FILE", "-o", "OUT.folded"]],
         Shape::Text => &[
             &["stats", "FILE", "--by", "bytes", "--filter", "site_001"],
             &["sql", "SELECT count(*) FROM zones WHERE text LIKE '%abc%'", "FILE"],
@@ -88,6 +89,11 @@ fn run_once(arguments: Arguments, file: &Path) -> anyhow::Result<Usage> {
     measure(&mut command)
 }
 
+/// A small trace may have too few instances to explain, and that should not end the sweep.
+fn or_unmeasured(outcome: anyhow::Result<Usage>) -> Usage {
+    outcome.inspect_err(|error| println!("  {error}")).unwrap_or(Usage { wall_s: f64::NAN, ..Usage::default() })
+}
+
 fn print(name: &str, [small, middle, large]: &[Usage; 3]) {
     let [small_ms, middle_ms, large_ms] = [small, middle, large].map(|usage| usage.wall_s * 1e3);
     println!(
@@ -113,8 +119,8 @@ pub fn run(folder: &Path, args: &Args) -> anyhow::Result<()> {
         for arguments in ON_ANY.iter().chain(on_zones).chain(particular_to(shape)) {
             let name = arguments.join(" ").replace(" FILE", "");
             if name.contains(&args.only) {
-                let on_small = median_of(SMALL_RUNS, |usage: &Usage| usage.wall_s, |_| run_once(arguments, &small))?;
-                print(&name, &[on_small, run_once(arguments, &middle)?, run_once(arguments, &large)?]);
+                let on_small = median_of(SMALL_RUNS, |usage: &Usage| usage.wall_s, |_| run_once(arguments, &small));
+                print(&name, &[on_small, run_once(arguments, &middle), run_once(arguments, &large)].map(or_unmeasured));
             }
         }
     }

@@ -16,6 +16,8 @@ use crate::process::{Usage, measure};
 
 const FLUSH_NS: Time = 250_000_000;
 const FRAME_NS: Time = 16_666_667;
+/// A trace idles until then, so that it has frames enough to explain.
+const LEAST_NS: Time = 30 * FRAME_NS;
 
 /// The zones of 8 hours of [`Shape::Trickle`].
 pub const TRICKLE_ZONES: u64 = 100 * 200 * 8 * 3600;
@@ -74,12 +76,12 @@ pub fn write(shape: Shape, events: u64, file: &Path) -> anyhow::Result<()> {
         false => Box::new(System::new(&mut sink, shape, events)),
     };
     let frames = sink.frame_set(1, FrameSet::DEFAULT);
-    for until in (1..).map(|frame| frame * FRAME_NS) {
-        let has_more = simulation.run_until(&mut sink, until);
+    let (mut until, mut has_more) = (0, true);
+    while has_more || until < LEAST_NS {
+        until += FRAME_NS;
+        has_more = has_more && simulation.run_until(&mut sink, until);
         sink.frame_mark(frames, until);
-        if !has_more {
-            break;
-        } else if until % FLUSH_NS < FRAME_NS {
+        if until % FLUSH_NS < FRAME_NS {
             sink.flush()?;
         }
     }
