@@ -90,7 +90,7 @@ def check(program, traces, folder):
     spark = start_spark(folder)
     run_examples(spark)
     others = {"DuckDB": ask_duckdb, "Spark": lambda query: [row.asDict() for row in spark.sql(query).collect()]}
-    tables = [row["table_name"] for row in ask_kymo("SHOW TABLES")]
+    tables = [row["table_name"] for row in ask_kymo("SHOW TABLES") if row["table_name"] != "sites"]
     for table in tables:
         files = f"fleet.parquet/{table}/*/*.parquet"
         duckdb.sql(f"CREATE VIEW {table} AS FROM read_parquet('{files}', hive_partitioning = true)")

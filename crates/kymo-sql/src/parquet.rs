@@ -17,7 +17,7 @@ use kymo_store::Trace;
 
 use crate::input::{self, Input};
 use crate::scan::{Scan, Wanted};
-use crate::tables::{Role, TABLES, TRACE, Table};
+use crate::tables::{Role, SITES, TABLES, TRACE, Table};
 use crate::{SqlError, SqlType};
 
 /// A row group is held in memory until it is written, so one of long texts ends early.
@@ -114,7 +114,8 @@ pub fn write_parquet(traces: &[Arc<Trace>], folder: &Path, span: Span, replace: 
                 format!("the path {} is too long to name a folder: give it from a folder nearer to it", input.name);
             return Err(at(folder)(io::Error::other(why)));
         }
-        for table in TABLES.iter() {
+        // Its sums are of all zones, whatever the range, and an engine makes its own from `zones`.
+        for table in TABLES.iter().filter(|table| table.name != SITES) {
             let path = folder.join(table.name).join(&name);
             if !replace && path.exists() {
                 return Err(SqlError::AlreadyThere { folder: folder.to_owned(), trace: input.name.clone() });

@@ -14,7 +14,7 @@ use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, LogicalPlanBuilder,
 use datafusion::optimizer::AnalyzerRule;
 
 use crate::scan::Provider;
-use crate::tables::{self, TRACE};
+use crate::tables::{self, SITES, TRACE};
 
 /// The columns that `zones` and `sites` share.
 const OF_A_SITE: [&str; 5] = ["name", "function", "file", "line", TRACE];
@@ -68,7 +68,7 @@ fn over_sites(plan: &LogicalPlan) -> Option<LogicalPlanBuilder> {
         LogicalPlan::TableScan(scan) => {
             let provider: Arc<dyn TableProvider> = source_as_provider(&scan.source).ok()?;
             let zones = provider.downcast_ref::<Provider>().filter(|it| it.table.name == tables::zones().name)?;
-            let sites = Provider { table: tables::named("sites")?, inputs: Arc::clone(&zones.inputs) };
+            let sites = Provider { table: tables::named(SITES)?, inputs: Arc::clone(&zones.inputs) };
             LogicalPlanBuilder::scan(scan.table_name.clone(), provider_as_source(Arc::new(sites)), None).ok()
         }
         _ => None,

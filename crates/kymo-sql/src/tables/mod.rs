@@ -26,6 +26,9 @@ use crate::scan::Wanted;
 /// The column that every table has, last, as in a partitioned data set.
 pub const TRACE: &str = "trace";
 
+/// The table of sums by site.
+pub const SITES: &str = "sites";
+
 /// Every table.
 pub static TABLES: LazyLock<Vec<Table>> = LazyLock::new(list::all);
 

@@ -3,7 +3,7 @@
 use kymo_model::SiteId;
 use kymo_store::summary::Sums;
 
-use super::{Column, Table};
+use super::{Column, SITES, Table};
 
 type Row = (SiteId, Sums);
 
@@ -15,7 +15,7 @@ fn of_complete(name: &'static str, description: &'static str, get: fn(&Sums) -> 
 pub fn table() -> Table {
     type C = Column<Vec<Row>>;
     let description = "One row a place in the source that has zones, with sums over all of them.";
-    Table::listed("sites", description, |trace| kymo_analysis::site_sums(trace), vec![
+    Table::listed(SITES, description, |trace| kymo_analysis::site_sums(trace), vec![
         C::name("name", "Its name.", |&(id, _), catalog| Some(&catalog.sites[id].name)),
         C::name("function", "The function that holds it, if that is known.",
             |&(id, _), catalog| Some(&*catalog.sites[id].function).filter(|text| !text.is_empty())),

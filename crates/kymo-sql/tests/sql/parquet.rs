@@ -45,12 +45,12 @@ fn read(partition: &Path) -> Vec<String> {
 fn every_table_holds_the_rows_that_sql_gives() {
     let (traces, folder) = ([game("runs/é 1=%.kymo", 22)], tempfile::tempdir().unwrap());
     write_parquet(&traces, folder.path(), Span::ALL, false).unwrap();
-    for table in kymo_sql::tables().iter().map(|table| table.name) {
+    for table in kymo_sql::tables().iter().map(|table| table.name).filter(|&name| name != "sites") {
         let mut expected = rows(&traces[0], &format!("SELECT * EXCLUDE (trace) FROM {table}"));
         expected.sort();
         assert_eq!(read(&folder.path().join(table).join("trace=runs%2Fé%201%3D%25.kymo")), expected, "{table}");
     }
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), kymo_sql::tables().len());
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), kymo_sql::tables().len() - 1);
 }
 
 #[test]
