@@ -105,9 +105,7 @@ impl Site {
     pub(crate) fn description(&self) -> Description<'static> {
         let function = match self.function {
             Function::Named(function) => function,
-            Function::Around(marker_path) => {
-                marker_path().rsplit_once("::").unwrap_or_default().0.trim_end_matches("::{{closure}}")
-            }
+            Function::Around(marker_path) => function_around(marker_path()),
         };
         Description {
             line: self.line,
@@ -117,6 +115,15 @@ impl Site {
             name: self.name.as_bytes(),
         }
     }
+}
+
+/// A zone that is named at run time comes here every time, and setting up a search for a string would double its cost.
+fn function_around(marker_path: &str) -> &str {
+    let mut path = marker_path.trim_end_matches(|char| char != ':').trim_end_matches(':');
+    while let Some(outer) = path.strip_suffix("::{{closure}}") {
+        path = outer;
+    }
+    path
 }
 
 fn begin_inline(place: Description<'_>, name: Value<'_>) -> Zone {
