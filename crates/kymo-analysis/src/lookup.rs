@@ -10,7 +10,7 @@ use kymo_store::zones::{Notes, Run, ZonePage};
 use kymo_store::{Cell, Lane, LongTurn, Page, Row, Selection, Trace};
 
 use crate::ordered::{self, Direction};
-use crate::timeline::{Detail, Viewport, picture};
+use crate::timeline::{Detail, Viewport, picture_of_rows};
 
 /// How many parts each step of a search divides a span into.
 const SEARCH_COLUMNS: u32 = 256;
@@ -41,11 +41,11 @@ impl Spot {
     /// The cell of its item alone. It may cover billions, so this looks ever closer at the cell with the highest peak.
     fn narrow<P: Page>(self, trace: &Trace) -> Option<Cell> {
         let (mut cells, mut queue, mut overlapping) = (Vec::new(), BinaryHeap::new(), None);
-        let mut closer = Some(self.span);
+        let (mut closer, row) = (Some(self.span), [(self.key, self.row..=self.row)].into());
         loop {
             if let Some(span) = closer.take() {
                 let viewport = Viewport { span, columns: SEARCH_COLUMNS, detail: Detail::Full };
-                for cell in self.cells(picture::<P>(trace, &viewport, self.selection(span).keys).lanes) {
+                for cell in self.cells(picture_of_rows::<P>(trace, &viewport, self.selection(span).keys, &row).lanes) {
                     // Items of one instant stay merged, however close the look.
                     let part = Some(cell.span().intersection(span)).filter(|&part| cell.count > 1 && part != span);
                     queue.push((cell.peak, Reverse(part.map(Span::duration)), Reverse(cells.len())));

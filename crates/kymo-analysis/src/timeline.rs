@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use kymo_model::system::Turn;
 use kymo_model::{PlotId, PlotPoint, Span, Time, TrackId};
-use kymo_store::summary::Sketch;
+use kymo_store::summary::{Sketch, WantedRows};
 use kymo_store::zones::ZonePage;
 use kymo_store::{Cell, Entry, KeySet, Lane, LongTurn, Page, Row, Selection, Table, Trace};
 use rayon::prelude::*;
@@ -63,6 +63,11 @@ pub struct Picture {
 /// Zones, with a lane for each depth of each track.
 pub fn zones(trace: &Trace, viewport: &Viewport, tracks: &[TrackId]) -> Picture {
     picture::<ZonePage>(trace, viewport, tracks.iter().copied().collect())
+}
+
+/// The same for only some depths of each track. One with deep recursion has far more than a screen shows.
+pub fn zones_at_depths(trace: &Trace, viewport: &Viewport, depths: &WantedRows) -> Picture {
+    picture_of_rows::<ZonePage>(trace, viewport, depths.keys().copied().collect(), depths)
 }
 
 /// The rows of any other table, for some of its [keys](Row::key). Each kind of [`Row`] says which lanes it has.
@@ -147,6 +152,10 @@ fn rows_to_decode(leaf: &Entry, span: Span) -> f64 {
 }
 
 pub(crate) fn picture<P: Page>(trace: &Trace, viewport: &Viewport, keys: KeySet) -> Picture {
+    picture_of_rows::<P>(trace, viewport, keys, &WantedRows::new())
+}
+
+pub(crate) fn picture_of_rows<P: Page>(trace: &Trace, viewport: &Viewport, keys: KeySet, rows: &WantedRows) -> Picture {
     let selection = Selection { span: viewport.span, keys };
     let shift = viewport.shift();
     let is_within = |entry: &Entry, slack: u8| entry.sketch_shift().is_some_and(|own| own <= shift + slack);
@@ -170,7 +179,8 @@ pub(crate) fn picture<P: Page>(trace: &Trace, viewport: &Viewport, keys: KeySet)
     };
     // Few pieces, since each has buffers of its own to fault in.
     let piece = sources.len().div_ceil(2 * rayon::current_num_threads()).max(1);
-    let pieces = sources.par_chunks(piece).map(|piece| piece.iter().fold((Sketch::new(shift), P::default()), draw).0);
+    let blank = || (Sketch::of_rows(shift, rows.clone()), P::default());
+    let pieces = sources.par_chunks(piece).map(|piece| piece.iter().fold(blank(), draw).0);
     let whole = pieces.reduce_with(|mut whole, piece| {
         whole.absorb(piece);
         whole

@@ -103,6 +103,10 @@ fn check_viewport(loaded: &Loaded, viewport: &Viewport) {
         }
     }
     assert!(timeline::zones(trace, viewport, &tracks[1..2]).lanes.iter().all(|lane| lane.key == 1));
+    let some = timeline::zones_at_depths(trace, viewport, &[(0, 1..=2), (2, 0..=0)].into());
+    let mut wanted = timeline::zones(trace, viewport, &[tracks[0], tracks[2]]).lanes;
+    wanted.retain(|lane| matches!((lane.key, lane.row), (0, 1..=2) | (2, 0)));
+    assert_eq!(some.lanes, wanted);
 
     for depth in 0..3 {
         let found = zone_at(trace, Spot { key: 0, row: depth, span });

@@ -10,6 +10,6 @@ mod tally;
 
 pub use cell::{Cell, Style};
 pub use histogram::Histogram;
-pub use sketch::{Lane, Pen, Sketch};
+pub use sketch::{Lane, Pen, Sketch, WantedRows};
 pub use stats::{GroupStats, Stats, Sums};
 pub use tally::Tally;

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::hint::select_unpredictable;
+use std::ops::RangeInclusive;
 
 use kymo_model::Span;
 
@@ -31,12 +32,17 @@ pub struct Lane {
 pub struct Sketch {
     shift: u8,
     lanes: BTreeMap<u32, Vec<Vec<Cell>>>,
+    wanted: WantedRows,
 }
+
+/// By key, the only rows to draw. A key that is not listed has all of its rows drawn.
+pub type WantedRows = BTreeMap<u32, RangeInclusive<u32>>;
 
 /// Adds cells to the lanes of one key.
 pub struct Pen<'a> {
     shift: u8,
     rows: &'a mut Vec<Vec<Cell>>,
+    wanted: RangeInclusive<u32>,
 }
 
 /// Merges `cell` into `last` if they share a bucket.
@@ -68,7 +74,7 @@ impl Pen<'_> {
     #[inline(always)]
     pub(crate) fn add(&mut self, row: u32, cell: Cell) -> Option<&mut Cell> {
         let last = self.rows.get_mut(row as usize).and_then(|lane| lane.last_mut());
-        if last.is_some_and(|last| merge(last, &cell, self.shift)) {
+        if last.is_some_and(|last| merge(last, &cell, self.shift)) || !self.wanted.contains(&row) {
             return None;
         }
         // In parts, so that the common case keeps the cell in registers.
@@ -90,7 +96,12 @@ impl Pen<'_> {
 impl Sketch {
     /// An empty sketch.
     pub fn new(shift: u8) -> Sketch {
-        Sketch { shift: shift.min(COARSEST), lanes: BTreeMap::new() }
+        Sketch::of_rows(shift, WantedRows::new())
+    }
+
+    /// One that passes over the rows that are not wanted.
+    pub fn of_rows(shift: u8, wanted: WantedRows) -> Sketch {
+        Sketch { shift: shift.min(COARSEST), lanes: BTreeMap::new(), wanted }
     }
 
     /// The greatest shift that divides `span` into at least this many buckets.
@@ -104,7 +115,8 @@ impl Sketch {
     }
 
     pub(crate) fn pen(&mut self, key: u32) -> Pen<'_> {
-        Pen { shift: self.shift, rows: self.lanes.entry(key).or_default() }
+        let wanted = self.wanted.get(&key).cloned().unwrap_or(0..=u32::MAX);
+        Pen { shift: self.shift, rows: self.lanes.entry(key).or_default(), wanted }
     }
 
     pub(crate) fn cell_count(&self) -> usize {
@@ -183,7 +195,7 @@ impl Sketch {
             for row in 0..=u16::MAX {
                 let Ok(mut cells) = lanes.bytes().map(Cursor) else { break };
                 let mut last_end = 0;
-                while !cells.is_empty() {
+                while !cells.is_empty() && pen.wanted.contains(&row.into()) {
                     let cell = Cell::decode(&mut cells, &mut last_end, grain(shift))?;
                     if selection.span.overlaps(cell.span()) {
                         pen.add(row.into(), cell);

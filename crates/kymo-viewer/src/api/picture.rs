@@ -19,6 +19,7 @@ use kymo_analysis::timeline::{self, Picture, Viewport};
 use kymo_model::event::{Collection, Event};
 use kymo_model::system::{CoreStay, HardwareSample, LockHold, Sample};
 use kymo_model::{Catalog, Colour, Frame, Gap, LockId, Message, NameId, SiteId, Span, Time, ZoneStatus};
+use kymo_store::summary::WantedRows;
 use kymo_store::{Cell, Lane, Trace, WithFields};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -128,6 +129,15 @@ pub(super) fn picture(session: &Session, mut request: PictureRequest) -> Result<
     encoder.finish().map_err(|error| failure(error.to_string()))
 }
 
+fn rows_of(asked: &[LaneRequest]) -> WantedRows {
+    let mut wanted = WantedRows::new();
+    for &LaneRequest { key, first_row, last_row, .. } in asked {
+        let rows = wanted.entry(key).or_insert(first_row..=last_row);
+        *rows = first_row.min(*rows.start())..=last_row.max(*rows.end());
+    }
+    wanted
+}
+
 /// Answers requests that are all of one kind.
 fn query(trace: &Trace, viewport: &Viewport, asked: &[LaneRequest]) -> Picture {
     fn ids<Id: From<u32>>(asked: &[LaneRequest]) -> Vec<Id> {
@@ -135,7 +145,7 @@ fn query(trace: &Trace, viewport: &Viewport, asked: &[LaneRequest]) -> Picture {
     }
     let keys = &ids::<u32>(asked);
     match asked[0].kind {
-        LaneKind::Zones => timeline::zones(trace, viewport, &ids(asked)),
+        LaneKind::Zones => timeline::zones_at_depths(trace, viewport, &rows_of(asked)),
         LaneKind::Messages => timeline::rows::<Message>(trace, viewport, keys),
         LaneKind::Gaps => timeline::rows::<Gap>(trace, viewport, keys),
         LaneKind::Frames => timeline::rows::<Frame>(trace, viewport, keys),
