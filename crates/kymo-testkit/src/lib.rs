@@ -8,6 +8,7 @@ pub mod unreal;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use kymo_ingest::Ingest;
 use kymo_model::code::Blob;
@@ -240,4 +241,17 @@ pub fn record(write: impl FnOnce(&mut Ingest)) -> Loaded {
 /// The id of a site that has only a name.
 pub fn site(sink: &mut impl Sink, name: &str) -> SiteId {
     sink.site(&Site { name: name.to_owned(), ..Site::default() })
+}
+
+/// Repeats `attempt` until it gives something. Only a hang reaches the time limit.
+#[track_caller]
+pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep((started.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(20)));
+    }
 }

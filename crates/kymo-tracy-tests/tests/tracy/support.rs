@@ -4,12 +4,13 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread::{self, sleep};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use kymo_capture::tracy::TracySource;
 use kymo_capture::{Activity, Source};
 use kymo_ingest::Ingest;
 use kymo_model::Ending;
+pub use kymo_testkit::eventually;
 use kymo_testkit::{Loaded, Scratch};
 
 pub const CALL_TREE: &str = env!("CARGO_BIN_EXE_tracy-call-tree");
@@ -21,18 +22,6 @@ pub const ON_DEMAND: &str = env!("CARGO_BIN_EXE_tracy-scenarios-83");
 
 pub const KNOWN_PROTOCOLS: &str = "kymo records Tracy 0.10 (protocol 64), Tracy 0.11.0 (protocol 66), Tracy 0.11.1 \
     (protocol 69), Tracy 0.12 (protocol 74), Tracy 0.13 (protocol 76), Tracy 0.14 (protocol 82), Tracy 0.15 (protocol 83)";
-
-/// Repeats `attempt` until it gives something. Only a hang reaches the time limit.
-pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    loop {
-        if let Some(result) = attempt() {
-            return result;
-        }
-        assert!(Instant::now() < deadline, "it never happened");
-        sleep(Duration::from_millis(1));
-    }
-}
 
 pub fn command(program: &str, arguments: &[&str]) -> Command {
     let mut command = Command::new(program);
