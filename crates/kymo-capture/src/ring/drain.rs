@@ -3,7 +3,7 @@ use std::time::Instant;
 use kymo_formats::ring::{Decoder, Timebase};
 use kymo_formats::stream;
 use kymo_model::rows::ParameterKey;
-use kymo_model::{Sink, Time};
+use kymo_model::{AnomalyKind, Sink, Time};
 use kymo_ring::clock::{Clock, Reading};
 use kymo_ring::directory::Attached;
 use kymo_ring::{Fate, Loss, Owner, Reader, Ring};
@@ -79,7 +79,8 @@ impl Drain {
         let ring = &self.attached.ring;
         let timebase = if self.owner.clock == Clock::Counter { &clocks.counter } else { &clocks.os };
         let mut batches = 0;
-        while let Some(batch) = self.reader.take(ring) {
+        // A copy of a truncated chunk is partly zeros, which would pass for events.
+        while let Some(batch) = self.reader.take(ring).filter(|_| !ring.is_truncated()) {
             self.decoder.decode(&batch, ring.sites(), timebase, sink);
             batches += 1;
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -89,6 +90,11 @@ impl Drain {
         self.is_filling = batches > ring.chunk_count() / 8;
         if self.attached.is_flight_recorder() {
             self.reader.release(ring);
+        }
+        if ring.is_truncated() {
+            self.is_dead = true;
+            self.reader = Reader::peeking();
+            return sink.anomaly(AnomalyKind::LostEvents, "all that came after a ring's file was truncated", 1, None);
         }
         if !self.has_unread() {
             self.decoder.caught_up_to(scanned, sink);
