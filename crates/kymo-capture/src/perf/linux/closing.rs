@@ -6,13 +6,16 @@ use std::os::unix::net::UnixStream;
 
 use super::event::Event;
 
+/// Nobody can open a tracepoint during that close either, so a recording that follows at once gets this long to start.
+const LINGER: libc::timespec = libc::timespec { tv_sec: 1, tv_nsec: 0 };
+
 /// Leaves the last close to a child that does nothing else, and calls `done` as soon as this process is free to exit.
 pub fn close_elsewhere(events: Vec<Event>, done: impl FnOnce()) {
     let Ok((mut ours, theirs)) = UnixStream::pair() else { return };
     events.iter().for_each(|event| event.enable(false));
     let mut kept: Vec<i32> = events.iter().map(|event| event.0.as_raw_fd()).chain([theirs.as_raw_fd()]).collect();
     kept.sort_unstable();
-    // SAFETY: the child makes only system calls, with a pointer to a live byte, and never returns.
+    // SAFETY: the child makes only system calls, with pointers to live values, and never returns.
     let child = unsafe {
         let child = libc::fork();
         if child == 0 {
@@ -25,6 +28,7 @@ pub fn close_elsewhere(events: Vec<Event>, done: impl FnOnce()) {
             }
             libc::shutdown(theirs.as_raw_fd(), libc::SHUT_WR);
             libc::read(theirs.as_raw_fd(), [0u8].as_mut_ptr().cast(), 1);
+            libc::nanosleep(&LINGER, std::ptr::null_mut());
             libc::_exit(0);
         }
         child
