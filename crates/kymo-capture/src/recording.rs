@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::Receiver;
@@ -91,9 +92,10 @@ impl Recording {
         Ok(Recording { rings, perf: Some(perf), followed, ..Recording::default() })
     }
 
-    /// Gets ready for programs that connect.
-    pub fn listen(listener: Listener) -> Recording {
-        Recording { listener: Some(listener), ..Recording::default() }
+    /// Gets ready for programs that connect. Their symbols are read only from the [usual](Resolver::for_peers)
+    /// folders and from `symbol_folders`.
+    pub fn listen(listener: Listener, symbol_folders: &[PathBuf]) -> Recording {
+        Recording { listener: Some(listener), symbols: Resolver::for_peers(symbol_folders), ..Recording::default() }
     }
 
     /// One line on what the kernel would not give, if anything.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use kymo_capture::listen::{Admission, Listener};
 use kymo_capture::tracy::{Discovery, Heard, TracySource};
@@ -21,7 +22,7 @@ use crate::report::{Column, Datum, Format, Report, tell};
 use crate::{input, kernel, units, view};
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("target").required(true).args(["command", "connect", "discover", "pid", "listen", "stand_in"])))]
+#[command(group(clap::ArgGroup::new("target").required(true).args(["command", "connect", "discover", "pid", "listen"])))]
 pub struct Args {
     #[command(flatten)]
     options: Options,
@@ -43,6 +44,9 @@ pub struct Args {
     /// With --listen: let anyone who can reach the address send in a protocol that has no token
     #[arg(long, conflicts_with_all = ["command", "connect", "discover", "pid"])]
     allow_tokenless: bool,
+    /// With --listen: a further folder from which programs may have their symbols read; repeat it for several
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["command", "connect", "discover", "pid"])]
+    symbols: Vec<PathBuf>,
     /// Record the Tracy programs that announce themselves, or only those with NAME in their name
     #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "")]
     discover: Option<String>,
@@ -58,8 +62,8 @@ pub struct Args {
     /// Store the source files and machine code that Tracy programs offer
     #[arg(long)]
     embed_source: bool,
-    /// Take over from a recorder that was killed
-    #[arg(long, hide = true, exclusive = true)]
+    /// With --pid: take over from that recorder, which was killed
+    #[arg(long, hide = true, requires = "pid")]
     stand_in: bool,
     /// The command to run, and its arguments
     #[arg(trailing_var_arg = true)]
@@ -94,7 +98,7 @@ pub enum Target {
     Addresses(Vec<String>),
     Discovered(Discovery),
     Process(u32),
-    Peers(Box<Listener>),
+    Peers { listener: Box<Listener>, symbol_folders: Vec<PathBuf> },
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
@@ -114,7 +118,13 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
             (None, Some(address)) => {
                 let token = args.token.or_else(|| std::env::var("KYMO_TOKEN").ok());
                 let admission = Admission { token, allows_tokenless: args.allow_tokenless };
-                Target::Peers(Listener::bind(address, &admission, |line| tell(format_args!("warning: {line}")))?.into())
+                let real = |folder: &PathBuf| {
+                    folder.canonicalize().with_context(|| format!("cannot find {}", folder.display()))
+                };
+                let symbol_folders = args.symbols.iter().map(real).collect::<Result<_, _>>()?;
+                let listener =
+                    Listener::bind(address, &admission, |line| tell(format_args!("warning: {line}")))?.into();
+                Target::Peers { listener, symbol_folders }
             }
             (None, None) => Target::Addresses(args.connect),
         },
@@ -155,18 +165,19 @@ fn start(target: Target, options: &Options, ingest: &mut Ingest) -> Result<Recor
         Target::Command(command) => {
             ingest.property("program", &command.get_program().to_string_lossy());
             let mut relief = std::env::current_exe().map(Command::new).ok();
-            let relief = relief.as_mut().map(|kymo| &*kymo.args(["record", "--stand-in"]));
+            let arguments = ["record", "--stand-in", "--pid", &std::process::id().to_string()];
+            let relief = relief.as_mut().map(|kymo| &*kymo.args(arguments));
             Recording::launch_with_relief(*command, &options.kernel.settings(), relief)?
         }
         Target::Addresses(addresses) => attach(TracySource::connect(&addresses)?),
         Target::Discovered(discovery) => attach(TracySource::discover(discovery)),
         Target::Process(pid) => Recording::follow(pid, &options.kernel.settings())?,
-        Target::Peers(mut listener) => {
+        Target::Peers { mut listener, symbol_folders } => {
             if options.reconnect {
                 listener.keep_listening();
             }
             tell(format_args!("listening at {}", listener.address()?));
-            Recording::listen(*listener)
+            Recording::listen(*listener, &symbol_folders)
         }
     };
     recording.missing().inspect(|missing| tell(format_args!("{missing}")));
@@ -183,9 +194,6 @@ fn catch_interrupts() -> std::io::Result<Arc<AtomicBool>> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
     }
-    // A limit on file size then fails the write, like a full disk, instead of killing the recorder.
-    #[cfg(unix)]
-    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     Ok(interrupted)
 }
 
@@ -212,8 +220,13 @@ fn progress_line() -> anyhow::Result<impl FnMut(Progress)> {
 
 fn tell_summary(path: &Path, ending: &Ending, Summary { totals, anomalies }: &Summary) {
     tell(format_args!("{}: {}; {ending}", path.display(), contents(totals)));
-    if totals.zones + totals.frames + totals.other_events == 0 && anomalies.is_empty() {
-        tell(format_args!("warning: no events came. Is the program built with kymo's or Tracy's instrumentation on?"));
+    let question = "Is the program built with kymo's or Tracy's instrumentation on?";
+    match totals {
+        Progress { zones: 0, frames: 0, other_events: 1.., .. } => tell(format_args!("no zones came. {question}")),
+        Progress { zones: 0, frames: 0, .. } if anomalies.is_empty() => {
+            tell(format_args!("warning: no events came. {question}"));
+        }
+        _ => {}
     }
     for anomaly in anomalies {
         tell(format_args!("warning: {} ({}): {}", anomaly.kind, anomaly.count, anomaly.detail()));

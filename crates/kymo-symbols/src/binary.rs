@@ -11,7 +11,7 @@ use memmap2::Mmap;
 use object::{Architecture, Object, ObjectSection, ObjectSegment, ObjectSymbol};
 
 /// The library that Linux puts in every process. It has no file.
-const VDSO: &str = "[vdso]";
+pub(crate) const VDSO: &str = "[vdso]";
 
 /// The content of an [`Image`].
 pub struct Binary {

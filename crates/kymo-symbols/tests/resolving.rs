@@ -15,8 +15,12 @@ inline __attribute__((always_inline)) void poke(volatile int* p) { *p = 1; }
 void step(volatile int* p) { poke(p); }
 }";
 
-/// Builds `lib.so`, runs `then` beside it, and resolves the first instruction of `step` in the file `name`.
 fn resolve(then: &str, name: &str) -> Code {
+    resolve_with(|_| Resolver::default(), then, name)
+}
+
+/// Builds `lib.so`, runs `then` beside it, and resolves the first instruction of `step` in the file `name`.
+fn resolve_with(resolver_for: fn(&Path) -> Resolver, then: &str, name: &str) -> Code {
     let scratch = Scratch::default();
     let folder = scratch.folder.path();
     let shell =
@@ -26,15 +30,16 @@ fn resolve(then: &str, name: &str) -> Code {
     let built = Binary::open(&folder.join("lib.so"), &[]).unwrap();
     let (build_id, text) = (built.build_id().to_vec(), built.section(".text").unwrap().0.start);
     shell(then);
-    describe(Image { path: folder.join(name), build_id, addresses: 0x7000_0000..0x7100_0000, file_offset: 0 }, text)
+    let image = Image { path: folder.join(name), build_id, addresses: 0x7000_0000..0x7100_0000, file_offset: 0 };
+    describe(resolver_for(folder), image, text)
 }
 
-fn describe(image: Image, offset: u64) -> Code {
+fn describe(resolver: Resolver, image: Image, offset: u64) -> Code {
     let loaded = kymo_testkit::record(|ingest| {
         let address = image.addresses.start + offset;
         ingest.map_image(1, image);
         ingest.native_code(1, address);
-        Resolver::default().finish(ingest.take_unresolved(), ingest);
+        resolver.finish(ingest.take_unresolved(), ingest);
     });
     let code = loaded.catalog().code[kymo_model::CodeId(0)].clone();
     assert_eq!(loaded.anomaly_counts() == [("image_changed", 1)], code.lines.is_empty());
@@ -67,4 +72,16 @@ fn another_build_or_another_kind_of_file_is_not_used() {
         let code = resolve(then, name);
         assert!(code.lines.is_empty() && Path::new(&code.image).ends_with(name), "{code:?}");
     }
+}
+
+#[test]
+fn a_peers_file_is_opened_only_inside_the_folders_that_are_allowed() {
+    let is_resolved = |name| {
+        let resolver_for = |folder: &Path| Resolver::for_peers(&[folder.join("allowed")]);
+        !resolve_with(resolver_for, "mkdir allowed; cp lib.so allowed", name).lines.is_empty()
+    };
+    assert_eq!(["allowed/lib.so", "allowed/../lib.so"].map(is_resolved), [true, false]);
+    let is_at_home =
+        std::env::home_dir().is_some_and(|home| home.parent().is_some() && std::env::temp_dir().starts_with(home));
+    assert_eq!(is_resolved("lib.so"), is_at_home);
 }
