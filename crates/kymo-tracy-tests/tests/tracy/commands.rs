@@ -40,9 +40,12 @@ fn a_program_that_exits_inside_a_zone_exits_normally() {
 
 #[test]
 fn a_worker_that_outlives_main_does_not_hold_up_the_exit() {
+    let started = Instant::now();
     check_scenario("worker_outlives_main", |trace| {
         assert_eq!(trace.zones_named("work")[0].status, ZoneStatus::Complete)
     });
+    // A recorder that waited for the worker would give up after ten.
+    assert!(started.elapsed().as_secs() < 8);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{mem, ptr, thread};
 
 /// Gets SIGTERM straight after a zone. If `is_chained`, it has a handler that calls the earlier one, as tokio's does.
@@ -43,14 +43,38 @@ pub fn fork_beside_stacks() {
             }
         });
     }
-    for _ in 0..100 {
+    // SAFETY: the callback touches nothing.
+    fork_children(100, || _ = unsafe { libc::dl_iterate_phdr(Some(stop), ptr::null_mut()) });
+}
+
+/// Each child times a zone on a queue that another thread of its parent keeps calibrating.
+pub fn fork_beside_a_gpu_queue() {
+    let queue = &*Box::leak(Box::new(kymo::GpuQueue::new("graphics", 1.0, 0)));
+    queue.calibrate(0, Instant::now());
+    let child = || {
+        queue.begin(kymo::site!("in child"), 0, 0);
+        queue.end(0, 1);
+        queue.time(0, 10);
+        queue.time(1, 30);
+    };
+    fork_children(1, child);
+    thread::spawn(|| {
+        loop {
+            queue.calibrate(0, Instant::now());
+        }
+    });
+    fork_children(9, child);
+}
+
+fn fork_children(count: u32, work: impl Fn()) {
+    for _ in 0..count {
         let mut status = 0;
-        // SAFETY: the child only looks at the loader's list and exits, and the status is a live integer.
+        // SAFETY: the child uses only the loader and the profiler, which allows for it. The status is a live integer.
         unsafe {
             match libc::fork() {
                 0 => {
                     libc::alarm(20);
-                    libc::dl_iterate_phdr(Some(stop), ptr::null_mut());
+                    work();
                     libc::_exit(0)
                 }
                 child => libc::waitpid(child, &mut status, 0),

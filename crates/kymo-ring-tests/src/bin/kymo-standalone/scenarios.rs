@@ -31,6 +31,7 @@ pub fn run() {
         "crash" => crash(&argument),
         "terminated" => host::terminated(argument == "chained"),
         "forks" => host::fork_beside_stacks(),
+        "gpu-forks" => host::fork_beside_a_gpu_queue(),
         "outlived" => host::leave_main_thread(),
         "closing" => host::reuse_descriptors(&argument),
         name => panic!("there is no scenario {name:?}"),

@@ -8,8 +8,8 @@ use kymo_capture::{Origin, Source};
 use kymo_model::Ending;
 use kymo_testkit::Loaded;
 
-use crate::socket::Recorder;
-use crate::{Place, ending, load, program, text};
+use super::socket::Recorder;
+use super::{Place, ending, load, program, text};
 
 fn under_recorder(command: &mut Command) -> (Output, Loaded) {
     let mut host = RingHost::create(Origin::now()).unwrap();

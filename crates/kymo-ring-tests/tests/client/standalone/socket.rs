@@ -16,8 +16,8 @@ use kymo_ingest::Ingest;
 use kymo_model::GapKind;
 use kymo_testkit::{Loaded, Scratch};
 
+use super::{PROGRAM, Place, assert_whole_family, is_unbroken, load, numbers, program, text};
 use crate::harness::{Program, eventually, faults};
-use crate::{Place, assert_whole_family, is_unbroken, load, numbers, program, text};
 
 /// Only a hang takes this long.
 const DEADLINE: Duration = Duration::from_secs(120);
@@ -39,7 +39,8 @@ impl Recorder {
         let thread = thread::spawn(move || {
             let (scratch, _) = (Scratch::default(), wait.recv());
             let ingest = Ingest::create(&scratch.path).unwrap();
-            Recording::listen(listener).run(ingest, Some(DEADLINE), &false.into(), drop).summary.unwrap();
+            let built = [Path::new(PROGRAM).parent().unwrap().canonicalize().unwrap()];
+            Recording::listen(listener, &built).run(ingest, Some(DEADLINE), &false.into(), drop).summary.unwrap();
             Loaded::open(&scratch.path)
         });
         Recorder { address, notices, go, thread }
@@ -180,7 +181,7 @@ fn a_parameter_reaches_the_program_over_a_socket_and_through_a_ring() {
     let mut flier = Program::start(&mut place.program(&["parameter"]));
     assert_eq!([sender.line(), flier.line()], ["2", "2"]);
     let follower = Recording::follow(flier.child.id(), &perf::Settings::OFF).unwrap();
-    for (mut recording, program) in [(Recording::listen(listener), &mut sender), (follower, &mut flier)] {
+    for (mut recording, program) in [(Recording::listen(listener, &[]), &mut sender), (follower, &mut flier)] {
         let (scratch, (change, changes)) = (Scratch::default(), mpsc::channel());
         recording.take_parameter_changes(changes);
         let is_over = AtomicBool::new(false);

@@ -3,11 +3,12 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
+use std::time::Instant;
 
 use kymo_model::{Ending, ZoneStatus};
 
+use super::{PROGRAM, Place, assert_whole_family, ending, is_unbroken, load, numbers, program, text};
 use crate::harness::{Program, eventually, faults, patient};
-use crate::{PROGRAM, Place, assert_whole_family, ending, is_unbroken, load, numbers, program, text};
 
 fn both() -> [Place; 2] {
     ["file", "ring"].map(Place::new)
@@ -16,7 +17,10 @@ fn both() -> [Place; 2] {
 #[test]
 fn an_exit_with_no_flush_keeps_every_threads_zones() {
     for place in both() {
+        let started = Instant::now();
         assert_eq!(place.run(&["exit"]).status.code(), Some(3));
+        // An exit that waited for the busy worker would give up after ten.
+        assert!(started.elapsed().as_secs() < 8);
         let trace = place.load();
         let statuses = ["at exit", "open"].map(|name| trace.zone(name).status);
         assert_eq!(statuses, [ZoneStatus::Complete, ZoneStatus::Unfinished]);

@@ -1,14 +1,8 @@
 //! Real programs that record themselves: to a file, a socket or a flight recorder.
 
-#![cfg(target_os = "linux")]
-#![allow(clippy::unwrap_used)]
-
 mod crashes;
 mod file;
 mod flight;
-#[allow(dead_code)]
-#[path = "../recording/harness.rs"]
-mod harness;
 mod host;
 mod socket;
 
@@ -17,6 +11,8 @@ use std::process::{Command, Output};
 
 use kymo_model::Ending;
 use kymo_testkit::{Loaded, Scratch};
+
+use crate::harness;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_kymo-standalone");
 

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use kymo_capture::ring::RingHost;
 use kymo_capture::{Activity, Source};
@@ -11,24 +11,13 @@ use kymo_ingest::Ingest;
 use kymo_model::rows::ParameterKey;
 use kymo_ring::directory::VARIABLE;
 use kymo_symbols::Resolver;
+pub use kymo_testkit::eventually;
 use kymo_testkit::{Loaded, Scratch};
 
 pub const SCENARIO: &str = env!("CARGO_BIN_EXE_kymo-scenario");
 
 /// Only a hang takes this long.
 const DEADLINE: Duration = Duration::from_secs(120);
-
-/// Calls `attempt` until it gives something.
-pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(result) = attempt() {
-            return result;
-        }
-        assert!(start.elapsed() < DEADLINE, "it never happened");
-        thread::sleep(Duration::from_millis(1));
-    }
-}
 
 /// A command whose threads never give up on a live recorder, however loaded the machine is.
 pub fn patient(program: &str, arguments: &[&str]) -> Command {

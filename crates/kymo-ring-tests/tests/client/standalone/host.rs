@@ -4,9 +4,9 @@ use std::os::unix::process::ExitStatusExt;
 
 use kymo_model::{Ending, ZoneStatus};
 
+use super::socket::Recorder;
+use super::{Place, ending, program, text};
 use crate::harness::{Program, faults};
-use crate::socket::Recorder;
-use crate::{Place, ending, program, text};
 
 #[test]
 fn an_unhandled_sigterm_loses_nothing_and_a_handled_one_ends_nothing() {
@@ -29,6 +29,16 @@ fn an_unhandled_sigterm_loses_nothing_and_a_handled_one_ends_nothing() {
 fn a_child_that_is_forked_while_stacks_are_taken_can_use_the_loader() {
     let output = Place::new("ring").run(&["forks"]);
     assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
+fn a_forked_child_can_use_its_parents_gpu_queue_at_once() {
+    let place = Place::new("ring");
+    assert!(place.run(&["gpu-forks"]).status.success());
+    assert_eq!(
+        place.load().zones_named("in child").iter().map(|zone| zone.end - zone.start).collect::<Vec<_>>(),
+        [20; 10]
+    );
 }
 
 #[test]
@@ -57,7 +67,9 @@ fn a_socket_that_the_program_has_taken_over_is_opened_again() {
     let (place, recorder) = (Place::new("file"), Recorder::start(&Default::default()));
     let mut command = program(&["closing", place.path.to_str().unwrap()], &recorder.destination());
     assert!(command.output().unwrap().status.success());
-    assert_eq!((recorder.complete().0.zones_named("afterwards").len(), place.path.metadata().unwrap().len()), (1, 0));
+    let trace = recorder.complete().0;
+    assert_eq!((trace.zones_named("afterwards").len(), place.path.metadata().unwrap().len()), (1, 0));
+    assert_eq!(ending(&trace), Some(Ending::Exited(Some(0))));
 }
 
 #[test]

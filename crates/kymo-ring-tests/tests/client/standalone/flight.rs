@@ -10,8 +10,8 @@ use kymo_import::Cache;
 use kymo_model::{Ending, GapKind, ZoneStatus};
 use kymo_testkit::Loaded;
 
+use super::{Place, ending, is_unbroken, load, numbers, text};
 use crate::harness::{Program, eventually, faults};
-use crate::{Place, ending, is_unbroken, load, numbers, text};
 
 fn property<'a>(trace: &'a Loaded, key: &str) -> &'a str {
     &trace.catalog().properties[key]
@@ -97,6 +97,25 @@ fn a_ring_whose_file_is_truncated_does_not_kill_its_program() {
 }
 
 #[test]
+fn a_ring_whose_file_is_truncated_does_not_kill_its_recorder() {
+    for length in [0, 1 << 20] {
+        let place = Place::new("ring");
+        let mut program = Program::start(&mut place.program(&["flood"]));
+        program.line();
+        let mut host = RingHost::attach(program.child.id(), Origin::now()).unwrap().unwrap();
+        let trace = kymo_testkit::record(|sink| {
+            host.poll(sink).unwrap();
+            fs::File::options().write(true).open(&place.path).unwrap().set_len(length).unwrap();
+            assert_eq!(host.poll(sink).unwrap(), Activity::Absent);
+            host.finish(sink);
+        });
+        assert_eq!(faults(&trace), [("lost_events", 1), ("unfinished_zone", 1)]);
+        program.resume();
+        assert_eq!(program.line(), "flooded");
+    }
+}
+
+#[test]
 fn what_is_slow_triggers_a_snapshot_with_some_time_after() {
     let cases = [
         ("frame=290ms", Some("a frame took")),
@@ -168,7 +187,7 @@ fn a_recorder_that_goes_away_is_not_waited_for() {
     program.resume();
     assert_eq!(program.line(), "flooded");
 
-    let mut plain = Program::start(&mut crate::program(&["flood"], ""));
+    let mut plain = Program::start(&mut super::program(&["flood"], ""));
     plain.line();
     assert!(RingHost::attach(plain.child.id(), Origin::now()).unwrap().is_none());
     plain.resume();

@@ -18,7 +18,7 @@ fn zones_nest_and_keep_their_sites() {
     let site = |name| &trace.catalog().sites[trace.zone(name).site];
     assert_eq!(site("outer").colour, Some(Colour(0x102030)));
     assert_eq!(site("in closure").function, "kymo_scenario::events::profiled");
-    let source = include_str!("../../src/bin/kymo-scenario/events.rs");
+    let source = include_str!("../../../src/bin/kymo-scenario/events.rs");
     for (name, text) in [("outer", "zone!(\"outer\""), ("profiled", "#[kymo::profile]"), ("first", "\"first\"")] {
         assert!(site(name).file.ends_with("events.rs"));
         assert!(source.lines().nth(site(name).line as usize - 1).unwrap().contains(text));
