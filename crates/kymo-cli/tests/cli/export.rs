@@ -52,18 +52,3 @@ fn an_unknown_extension_is_refused() {
     }
     assert!(convert(&[&trace], &named("out.json"), &["--zones"]).err.contains("--zones is only for"));
 }
-
-#[cfg(unix)]
-#[test]
-fn a_failed_write_leaves_no_half_file() {
-    let (trace, file) = (program("a", None), named("out.json"));
-    let with_small_files = || {
-        let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", r#"trap "" XFSZ; ulimit -f 1; exec "$@""#, "sh", crate::KYMO, "convert", "--force"]);
-        crate::Ran::of(shell.arg(&trace.path).arg("-o").arg(&file.path))
-    };
-    assert!(with_small_files().err.contains("cannot write") && !file.path.exists());
-    std::fs::write(&file.path, "old").unwrap();
-    assert_eq!(with_small_files().status, 2);
-    assert_eq!((std::fs::read_to_string(&file.path).unwrap().as_str(), neighbours(&file)), ("old", 0));
-}

@@ -8,7 +8,7 @@ use kymo_testkit::{Scratch, site};
 
 use crate::{KYMO, Ran, kymo};
 
-fn fixture(name: &str) -> PathBuf {
+pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../kymo-import/tests/fixtures").join(name)
 }
 

@@ -2,16 +2,20 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod awkward;
 mod convert;
 mod diff;
 mod explain;
 mod export;
+#[cfg(unix)]
+mod full_disk;
 mod import;
 #[cfg(target_os = "linux")]
 mod record;
 mod reports;
 #[cfg(feature = "sql")]
 mod sql;
+mod viewports;
 
 use std::ffi::OsStr;
 use std::process::Command;

@@ -6,11 +6,10 @@ use std::net::UdpSocket;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use kymo_model::Ending;
 use kymo_store::{Reader, TraceState};
-use kymo_testkit::{Loaded, Scratch};
+use kymo_testkit::{Loaded, Scratch, eventually};
 
 use crate::{KYMO, Ran, kymo};
 
@@ -25,18 +24,15 @@ fn shell(scratch: &Scratch, script: &str) -> Command {
     shell
 }
 
-fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !is_done() {
-        assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
+#[track_caller]
+fn wait_until(mut is_done: impl FnMut() -> bool) {
+    eventually(|| is_done().then_some(()));
 }
 
 /// Starts a script that records, and waits until its trace shows frames.
 fn recording(scratch: &Scratch, script: &str) -> Child {
     let recorder = shell(scratch, script).stderr(Stdio::null()).spawn().unwrap();
-    wait_until("frames arrive", || Reader::open(&scratch.path).is_ok_and(|r| Loaded::of(r.trace()).frames.len() > 5));
+    wait_until(|| Reader::open(&scratch.path).is_ok_and(|r| Loaded::of(r.trace()).frames.len() > 5));
     recorder
 }
 
@@ -82,7 +78,8 @@ fn an_old_trace_is_replaced_only_with_force_and_only_once_recording_starts() {
     let run = |arguments: &str| Ran::of(&mut shell(&scratch, &format!("kymo record {arguments}")));
     assert!(run("-o trace.kymo -- true").err.contains("trace.kymo exists: give --force to replace it"));
     assert!(run("--force -o trace.kymo -- ./no-such-program").err.contains("cannot run ./no-such-program"));
-    assert!(run("-- true").err.contains("trace-2.kymo: 0 zones"));
+    let told = run("-- true").err;
+    assert!(told.contains("trace-2.kymo: 0 zones") && told.contains("instrumentation on?"), "{told}");
     assert_eq!(fs::read(&scratch.path).unwrap(), b"old");
     assert!(run("--force --no-kernel -o trace.kymo -- true").err.contains("no events came"));
     assert_eq!(Loaded::open(&scratch.path).trace.state(), TraceState::Complete);
@@ -115,7 +112,7 @@ fn a_killed_recorder_leaves_a_trace_that_opens_and_the_program_carries_on() {
     assert!(Loaded::open(&scratch.path).zones.len() >= seen);
     let stats = kymo(&["stats"], &scratch.path);
     assert!(stats.status == 0 && stats.out.contains("update") && stats.err.contains("file_cut"), "{}", stats.err);
-    wait_until("the game ends", || scratch.folder.path().join("done").exists());
+    wait_until(|| scratch.folder.path().join("done").exists());
 }
 
 #[test]
@@ -134,7 +131,7 @@ fn a_file_that_cannot_grow_ends_the_recording_and_not_the_program() {
 fn a_running_programs_flight_recorder_is_followed_and_the_program_carries_on() {
     let scratch = Scratch::default();
     let mut game = shell(&scratch, "KYMO=ring:game.ring exec sh game 60").spawn().unwrap();
-    wait_until("it plays", || kymo(&["stats"], scratch.folder.path().join("game.ring")).out.contains("update"));
+    wait_until(|| kymo(&["stats"], scratch.folder.path().join("game.ring")).out.contains("update"));
     let script = format!("kymo record --no-kernel --seconds 0.2 --pid {}", game.id());
     let (ran, is_running) = (Ran::of(&mut shell(&scratch, &script)), game.try_wait().unwrap().is_none());
     game.kill().unwrap();
@@ -169,7 +166,7 @@ fn discovery_lists_the_programs_that_match() {
     let address = UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let script = format!("kymo record --discover game --list --seconds 1 --discover-at {address}");
     let mut lister = shell(&scratch, &script).stdout(Stdio::piped()).spawn().unwrap();
-    wait_until("the list is printed", || {
+    wait_until(|| {
         for (port, name) in [(1, "game\0"), (2, "editor\0")] {
             socket.send_to(&[&[2, 0, port, 0, 76, 0, 0, 0, 9, 0, 0, 0], name.as_bytes()].concat(), address).unwrap();
         }
