@@ -67,7 +67,7 @@ impl<'a> Event<'a> {
                 outcome?;
             } else {
                 let value = scanner.value()?;
-                if let Some(part) = self.part(key.bare()) {
+                if let Some(part) = self.part(key.bare()).filter(|_| !value.is_absent()) {
                     *part = value;
                 }
             }

@@ -244,3 +244,9 @@ fn an_end_looks_for_its_name_among_the_innermost_zones_only() {
         assert!(loaded.anomaly_counts().contains(&("unmatched_end", 1)));
     }
 }
+
+#[test]
+fn a_part_that_is_null_is_absent() {
+    let loaded = read(r#"[{"ph":"B","name":"a","cat":null,"ts":1},{"ph":"E","name":null,"ts":2}]"#);
+    assert_eq!((loaded.zone("a").end, loaded.zone("a").fields.len(), loaded.anomaly_counts()), (2000, 0, vec![]));
+}
