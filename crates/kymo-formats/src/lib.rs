@@ -5,6 +5,7 @@ mod fault;
 pub mod fxt;
 mod input;
 pub mod json;
+mod late_stack;
 pub mod mps;
 pub mod perfetto;
 mod reuse;

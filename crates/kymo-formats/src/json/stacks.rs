@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::event::Event;
 use super::ids;
 use super::scanner::Token;
+use crate::late_stack;
 
 #[derive(Default)]
 pub struct Stacks {
@@ -45,14 +46,8 @@ impl Stacks {
                 frames.truncate(last.unwrap_or_default() + 1);
             }
             let calls: Vec<CodeId> = frames.into_iter().map(|&(code, _)| code).collect();
-            let (innermost, caller) = match calls.split_first() {
-                Some((&innermost, callers)) => (innermost, sink.stack(callers)),
-                None => {
-                    sink.anomaly(AnomalyKind::UnresolvedName, "stack frames", 1, None);
-                    (function(sink, "(unknown)".into()), None)
-                }
-            };
-            sink.define_stack(stack, innermost, caller);
+            sink.anomaly(AnomalyKind::UnresolvedName, "stack frames", calls.is_empty().into(), None);
+            late_stack::define(stack, &calls, sink);
         }
     }
 }

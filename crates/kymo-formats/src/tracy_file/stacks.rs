@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::body::{Body, Step};
 use super::spill::{Records, Scratch};
 use super::strings::{Strings, Text};
+use crate::late_stack::{define, unknown_code};
 use crate::tracy::meaning::{external_name, source_line};
 
 /// A call's key has 62 bits of an address, unless this bit says that it is the number of a script's line.
@@ -122,16 +123,4 @@ impl Stacks {
         }
         self.reserved.into_values().for_each(|id| define(id, &[], sink));
     }
-}
-
-fn unknown_code(sink: &mut impl Sink) -> CodeId {
-    sink.script_code(&SourceLine { function: "(unknown)".into(), ..SourceLine::default() })
-}
-
-fn define(id: StackId, calls: &[CodeId], sink: &mut impl Sink) {
-    let (innermost, caller) = match calls.split_first() {
-        Some((&innermost, callers)) => (innermost, sink.stack(callers)),
-        None => (unknown_code(sink), None),
-    };
-    sink.define_stack(id, innermost, caller);
 }

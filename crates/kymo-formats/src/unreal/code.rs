@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::record::Record;
 use super::schema::Key;
+use crate::late_stack;
 
 #[derive(Default)]
 pub(super) struct Stacks {
@@ -17,10 +18,6 @@ pub(super) struct Stacks {
     by_id: FxHashMap<u64, Option<StackId>>,
     /// Those that one thread used before another defined them.
     reserved: FxHashMap<u64, StackId>,
-}
-
-fn unknown_code(sink: &mut impl Sink) -> CodeId {
-    sink.script_code(&SourceLine { function: "(unknown)".into(), ..SourceLine::default() })
 }
 
 impl Stacks {
@@ -57,11 +54,7 @@ impl Stacks {
         let id = record.get(Key::CallstackId).unwrap_or_else(|| record.uint(Key::Id));
         let calls = self.calls(pid, &record.uints(Key::Frames), sink);
         match self.reserved.remove(&id) {
-            Some(stack) => {
-                let innermost = calls.first().copied().unwrap_or_else(|| unknown_code(sink));
-                let caller = sink.stack(calls.get(1..).unwrap_or_default());
-                sink.define_stack(stack, innermost, caller);
-            }
+            Some(stack) => late_stack::define(stack, &calls, sink),
             None => drop(self.by_id.insert(id, sink.stack(&calls))),
         }
     }
@@ -71,8 +64,8 @@ impl Stacks {
     pub fn of(&mut self, record: Record<'_>, sink: &mut impl Sink) -> Option<StackId> {
         let id = record.get(Key::CallstackId).filter(|&id| id != 0)?;
         *self.by_id.entry(id).or_insert_with(|| {
-            let (stack, unknown) = (sink.reserve_stack(), unknown_code(sink));
-            sink.define_stack(stack, unknown, None);
+            let stack = sink.reserve_stack();
+            late_stack::define(stack, &[], sink);
             self.reserved.insert(id, stack);
             Some(stack)
         })
