@@ -39,11 +39,21 @@ const IMPORTED: &str = "kymo-import/tests/fixtures";
 
 /// Every parser.
 pub const TARGETS: [Target; 10] = [
-    Target { name: "json", decode: Some(|it, at, to| json::decode(it, at, to)), plain: <[u8]>::to_vec, fixtures: &[] },
-    Target { name: "fxt", decode: Some(|it, at, to| fxt::decode(it, at, to)), plain: <[u8]>::to_vec, fixtures: &[] },
+    Target {
+        name: "json",
+        decode: Some(|it, at, to| json::decode(recognising(it, json::recognises), at, to)),
+        plain: <[u8]>::to_vec,
+        fixtures: &[],
+    },
+    Target {
+        name: "fxt",
+        decode: Some(|it, at, to| fxt::decode(recognising(it, fxt::recognises), at, to)),
+        plain: <[u8]>::to_vec,
+        fixtures: &[],
+    },
     Target {
         name: "perfetto",
-        decode: Some(|it, at, to| perfetto::decode(it, at, to)),
+        decode: Some(|it, at, to| perfetto::decode(recognising(it, perfetto::recognises), at, to)),
         plain: <[u8]>::to_vec,
         fixtures: &[],
     },
@@ -80,6 +90,12 @@ pub const TARGETS: [Target; 10] = [
         fixtures: &[("kymo-analysis/tests/fixtures", ".kymo")],
     },
 ];
+
+/// A recogniser that looks at more than a magic number is a parser too. The input is decoded whatever it says.
+fn recognising(input: &[u8], recognises: fn(&[u8]) -> bool) -> &[u8] {
+    recognises(input);
+    input
+}
 
 /// A log is a run of records, so its start is a log too.
 const MPS_SEED_BYTES: usize = 48 << 10;
