@@ -33,8 +33,12 @@ impl Output {
                 (path, draft)
             }
         };
-        let created = create(&draft).with_context(|| format!("cannot create {}", path.display()))?;
-        Ok((Output { path, draft, is_owned: true }, created))
+        let created = create(&draft);
+        // A full disk can fail it after the file was made.
+        let is_owned = !created.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::AlreadyExists);
+        let output = Output { path, draft, is_owned };
+        let created = created.with_context(|| format!("cannot create {}", output.path.display()))?;
+        Ok((output, created))
     }
 
     /// Takes from the file any right that others lack to one of its sources. A recording can name every process.
@@ -76,4 +80,21 @@ pub fn free_name(stem: &str) -> PathBuf {
     let name =
         |number: u64| PathBuf::from(if number == 1 { format!("{stem}.kymo") } else { format!("{stem}-{number}.kymo") });
     (1..).map(name).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::ErrorKind::{AlreadyExists, StorageFull};
+
+    use super::*;
+
+    #[test]
+    fn a_failed_creation_removes_only_its_own_file() {
+        for (kind, stays) in [(StorageFull, false), (AlreadyExists, true)] {
+            let scratch = kymo_testkit::Scratch::default();
+            let fail = |draft: &Path| std::fs::write(draft, "").and(Err::<(), _>(kind.into()));
+            assert!(Output::create(&scratch.path, false, fail).is_err());
+            assert_eq!(scratch.path.exists(), stays);
+        }
+    }
 }

@@ -33,6 +33,18 @@ fn merged_and_cut_traces_are_exported_with_a_count_of_what_is_left_out() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn the_output_is_as_private_as_its_most_private_input() {
+    use std::os::unix::fs::PermissionsExt;
+    let (open, private) = (program("a", None), program("b", None));
+    std::fs::set_permissions(&private.path, PermissionsExt::from_mode(0o600)).unwrap();
+    for file in ["out.fxt", "out.kymo"].map(named) {
+        assert_eq!(convert(&[&open, &private], &file, &[]).status, 0);
+        assert_eq!(file.path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}
+
 #[test]
 fn an_export_replaces_a_file_only_when_forced() {
     let (trace, file) = (program("a", None), named("out.folded"));

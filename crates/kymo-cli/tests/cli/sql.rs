@@ -35,6 +35,13 @@ fn times_are_for_people_in_a_table_and_integers_otherwise() {
 }
 
 #[test]
+fn a_file_in_place_of_the_query_is_told_so() {
+    let trace = one_zone("z");
+    let ran = kymo(&["sql", trace.path.to_str().unwrap()], "SELECT 1");
+    assert!(ran.status == 2 && ran.err.contains("the query comes first"), "{}", ran.err);
+}
+
+#[test]
 fn names_stay_text_in_every_format() {
     let name = "=cmd(\"<b>\", 1)|\n\u{1b}[2J";
     let trace = one_zone(name);
