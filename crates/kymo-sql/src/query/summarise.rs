@@ -18,8 +18,9 @@ use crate::tables::{self, SITES, TRACE};
 
 /// The columns that `zones` and `sites` share.
 const OF_A_SITE: [&str; 5] = ["name", "function", "file", "line", TRACE];
+type Combine = fn(Expr) -> Expr;
 /// The other columns of `sites`, and how several rows' values make one.
-const SUMS: [(&str, fn(Expr) -> Expr); 6] =
+const SUMS: [(&str, Combine); 6] =
     [("count", sum), ("incomplete", sum), ("total_ns", sum), ("self_ns", sum), ("min_ns", min), ("max_ns", max)];
 
 #[derive(Debug)]
