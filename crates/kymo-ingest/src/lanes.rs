@@ -13,6 +13,8 @@ const MOST_LANES: usize = 1 << 16;
 /// A zone tries the first lanes, and then some of the rest, which take turns.
 const FIRST_LANES: usize = 64;
 const OTHER_TRIES: usize = 256;
+/// A prime. Neighbouring lanes are mostly taken together, so the tries lie apart.
+const STRIDE: u64 = 2_654_435_761;
 /// Intervals wait to be sorted until a flush, or until they are this many or their notes this large.
 const MOST_WAITING: usize = 1 << 16;
 const MOST_WAITING_NOTE_BYTES: usize = 16 << 20;
@@ -66,7 +68,8 @@ impl Ingest {
     pub(crate) fn find_lane(&mut self, track: TrackId, start: Time, end: Option<Time>) -> Option<TrackId> {
         let mut lanes = self.lanes.by_track.remove(&track).unwrap_or_else(|| vec![Lane { track, ends: Vec::new() }]);
         let (others, turn) = (lanes.len().saturating_sub(FIRST_LANES), self.lanes.turn);
-        let other_tries = (turn..).take(others.min(OTHER_TRIES)).map(|turn| FIRST_LANES + turn % others);
+        let spread = |turn| FIRST_LANES + ((turn % others) as u64 * STRIDE % others as u64) as usize;
+        let other_tries = (turn..).take(others.min(OTHER_TRIES)).map(spread);
         let mut found = (0..lanes.len() - others).chain(other_tries).find(|&index| {
             let lane = &mut lanes[index];
             self.lanes.turn += usize::from(index >= FIRST_LANES);

@@ -193,7 +193,7 @@ fn thousands_of_zones_that_overlap_are_all_kept_on_few_more_lanes() {
     let event = |n: i64| format!(r#"{{"ph":"X","ts":{n},"dur":3000}}"#);
     let loaded = read(&format!("[{}]", (0..10_000).map(event).collect::<Vec<_>>().join(",")));
     assert!(loaded.zones.len() == 10_000 && loaded.zones.iter().all(|zone| zone.end - zone.start == 3_000_000));
-    assert!((3000..4000).contains(&loaded.catalog().tracks.len()), "{}", loaded.catalog().tracks.len());
+    assert!((3000..3150).contains(&loaded.catalog().tracks.len()), "{}", loaded.catalog().tracks.len());
     assert!(matches!(loaded.anomaly_counts()[..], [("overlapping_zones", _)]));
 }
 
