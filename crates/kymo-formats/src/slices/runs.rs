@@ -11,7 +11,6 @@ use crate::spill::{Scratch, Spill};
 const RUN_ENTRIES: usize = 1 << INDEX_BITS;
 const RUN_TAIL_BYTES: usize = 12 << 20;
 const INDEX_BITS: u32 = 17;
-const MEAN_MOVES: usize = 16;
 const BLOCK_BYTES: usize = 64 << 10;
 /// A merge holds a block of each of its runs, up to this much. More runs are merged in several rounds.
 const MERGE_BYTES: usize = 32 << 20;
@@ -20,25 +19,6 @@ const MERGE_BYTES: usize = 32 << 20;
 #[inline(always)]
 pub fn is_full(batch: &Batch) -> bool {
     batch.entries.len() >= RUN_ENTRIES || batch.tails.len() >= RUN_TAIL_BYTES
-}
-
-/// Most files are in order but for their threads' interleaving, and then moving each entry back to its place beats any
-/// general sort. This gives up as soon as that stops being so.
-fn sort_if_nearly_sorted(entries: &mut [Entry]) -> bool {
-    let mut moves = 0;
-    for index in 1..entries.len() {
-        let (entry, mut place) = (entries[index], index);
-        while place > 0 && entry.order() < entries[place - 1].order() {
-            entries[place] = entries[place - 1];
-            place -= 1;
-        }
-        entries[place] = entry;
-        moves += index - place;
-        if moves > MEAN_MOVES * (index + MEAN_MOVES) {
-            return false;
-        }
-    }
-    true
 }
 
 /// Sorts entries, and keeps its buffers for next time.
@@ -50,7 +30,7 @@ struct Sorting {
 
 impl Sorting {
     fn sort(&mut self, entries: &mut Vec<Entry>) {
-        if sort_if_nearly_sorted(entries) {
+        if entries.is_sorted_by_key(Entry::order) {
             return;
         }
         let times = entries.iter().map(|entry| entry.time);
