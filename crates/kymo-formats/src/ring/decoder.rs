@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 
 use kymo_model::rows::ParameterKey;
-use kymo_model::{AnomalyKind, Sink, Time, Track, TrackId};
+use kymo_model::{AnomalyKind, Sink, Span, Time, Track, TrackId};
 use kymo_ring::site::Table;
 use kymo_ring::word::{self, Edge, FIRST_INLINE_SITE, Record};
 use kymo_ring::{Batch, ChunkHead};
@@ -79,7 +79,14 @@ impl Decoder {
 
         let mut context = Context { process: &mut self.process, thread, table, timebase, has_exited: false };
         if let Some(fiber) = fiber_after_loss {
+            // A fiber's open zones may have ended during the loss, and a later end would then pass for theirs.
+            let (before, lost) = (context.thread.fiber, Span::new(context.thread.time.min(started), started));
+            before.inspect(|_| context.queue(What::Lost(lost)));
             context.switch_to(fiber, sink);
+            if context.thread.fiber.is_some_and(|after| Some(after) != before) {
+                context.advance(base);
+                context.queue(What::Lost(Span::at(started)));
+            }
         }
         if decode_words(&mut context, base, batch.words, sink).is_none() {
             context.thread.anomaly(AnomalyKind::MalformedData, "a chunk of a ring", sink);

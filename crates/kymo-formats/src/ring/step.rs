@@ -3,7 +3,9 @@
 use kymo_model::event::{FlowStep, Key};
 use kymo_model::rows::FrameImage;
 use kymo_model::system::{Access, MemoryCall};
-use kymo_model::{AnomalyKind, FrameSetId, Note, PoolId, Sink, Site, SiteId, StackId, Time, TrackId, Value, ZoneId};
+use kymo_model::{
+    AnomalyKind, FrameSetId, Note, PoolId, Sink, Site, SiteId, Span, StackId, Time, TrackId, Value, ZoneId,
+};
 use kymo_ring::word::{Kind, SpanStep};
 use rustc_hash::FxHashMap;
 
@@ -59,6 +61,8 @@ pub(super) enum What {
     /// Of a fiber's zone.
     Begin(SiteId),
     End(Option<SiteId>),
+    /// Of a fiber's events.
+    Lost(Span),
     Note(Box<KeptNote>),
     Gpu {
         queue: u32,
@@ -213,6 +217,7 @@ impl Shared {
             What::Begin(site) => sink.begin(track, time, site),
             What::End(Some(site)) => sink.end_site(track, time, site),
             What::End(None) => sink.end(track, time),
+            What::Lost(span) => sink.lost(track, span, 0),
             What::Note(ref kept) => {
                 let (note, _) = exchange_text(kept.note, &kept.text);
                 match (kept.span.map_or(Some(track), |id| sink.span_lane(self.key(id))), kept.site) {

@@ -3,9 +3,10 @@
 use std::sync::atomic::AtomicU64;
 
 use kymo_formats::ring::{Decoder, Timebase};
+use kymo_model::ZoneStatus::{Complete, Unfinished};
 use kymo_ring::clock::Reading;
 use kymo_ring::site::{Description, Table};
-use kymo_ring::word::{Edge, Kind, Record, SpanStep, Subject};
+use kymo_ring::word::{Depth, Edge, Kind, Record, SpanStep, Subject};
 use kymo_ring::{Batch, ChunkHead};
 use kymo_testkit::Loaded;
 
@@ -83,6 +84,16 @@ fn a_track_ends_when_its_thread_id_is_reused_or_a_second_after_its_exit() {
     ]);
     assert!(trace.zones.iter().map(|zone| zone.id.track.0).eq(0..4));
     assert_eq!((trace.catalog().tracks.len(), faults(&trace)), (4, vec![]));
+}
+
+#[test]
+fn a_fibers_zone_that_was_open_before_a_loss_is_not_ended_by_a_later_ones_end() {
+    let before = [&Record::new(Kind::Fiber, 1, 0).pack(), &zone(1, 2)[..1]].concat();
+    let head =
+        ChunkHead { position: 99, base: 100, depth: Depth { fiber: 1, zones: 0 }.pack(), ..ChunkHead::default() };
+    let trace = decode([(ChunkHead::default(), before), (head, [&zone(0, 5)[1..], &zone(6, 8)].concat())]);
+    let zones: Vec<_> = trace.zones.iter().map(|zone| (zone.start, zone.end, zone.status)).collect();
+    assert_eq!(zones, [(1, 1, Unfinished), (106, 108, Complete)]);
 }
 
 /// A record of the pool, the lock or the span that entry 1 names.
