@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 /// A process, with its folder and those of its threads.
 pub(crate) struct Process {
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only perf events ask for it"))]
     pub pid: u32,
     pub folder: PathBuf,
     pub threads: Vec<PathBuf>,
