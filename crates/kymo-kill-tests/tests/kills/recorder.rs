@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use kymo_store::TraceState;
-use kymo_testkit::eventually;
+use kymo_testkit::{Loaded, eventually};
 
 use crate::counter::{Counter, numbers, reporting};
 use crate::round::{Process, Round, each_round, has_anomaly};
@@ -17,9 +17,11 @@ fn kill_and_check(mut recorder: Process, mut counter: Counter, round: &Round) {
     recorder.kill();
     assert_eq!(recorder.wait().signal(), Some(libc::SIGKILL));
     counter.assert_carries_on();
-    let trace = round.trace();
+    // A child that the recorder was just starting holds the trace's lock until its `exec`.
+    let is_live = |trace: &Loaded| trace.trace.state() == TraceState::Live;
+    let trace = eventually(|| Some(round.trace()).filter(|trace| !trace.as_ref().is_some_and(is_live)));
     counter.assert_short_by_a_second_at_most(trace.as_ref(), killed);
-    assert!(trace.is_none_or(|trace| trace.trace.state() == TraceState::Cut && has_anomaly(&trace, "file_cut")));
+    assert!(trace.iter().all(|trace| has_anomaly(trace, "file_cut")), "{:?}", trace.unwrap().catalog().ending);
 }
 
 fn running(client: &str) {
