@@ -74,20 +74,30 @@ impl Spot {
 
 /// All that is known of one zone.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs)]
 pub struct ZoneDetails {
+    /// Which zone.
     pub id: ZoneId,
+    /// Where it is declared.
     pub site: SiteId,
+    /// How many zones are open around it.
     pub depth: u32,
+    /// When it began.
     pub start: Time,
+    /// When it ended, or was last known to be open.
     pub end: Time,
+    /// Its duration less its children's.
     pub self_ns: u64,
+    /// Whether both of its ends were seen.
     pub status: ZoneStatus,
+    /// This instance's own name.
     pub label: Option<String>,
+    /// Its texts, joined by newlines.
     pub text: Option<String>,
+    /// This instance's own colour.
     pub colour: Option<Colour>,
     /// Each field's key and value, as text.
     pub fields: Vec<(String, String)>,
+    /// The call stack at its begin.
     pub stack: Option<StackId>,
     /// Of a GPU zone: the track that submitted it, and when.
     pub submitted: Option<(TrackId, Time)>,

@@ -31,27 +31,38 @@ impl Default for StatsQuery {
 
 /// The complete zones of one site. Sums and extremes are exact, and percentiles within 1%.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub struct StatsRow {
     /// Sites that are described alike, such as a template's instances, make one row. This is one of them.
     pub site: SiteId,
+    /// The site's name.
     pub name: String,
+    /// Its source file, or empty.
     pub file: String,
+    /// Its line there, or 0.
     pub line: u32,
     /// The value of the field that the query splits by, if these zones have it.
     pub group: Option<String>,
+    /// How many zones there are.
     pub count: u64,
+    /// The sum of their durations.
     pub total_ns: u64,
     /// The total, less the zones that lie inside another of the same site.
     pub outer_ns: u64,
+    /// The total, less their children's.
     pub self_ns: u64,
+    /// The total over the count, rounded.
     pub mean_ns: u64,
+    /// The shortest duration.
     pub min_ns: u64,
+    /// The longest.
     pub max_ns: u64,
     /// The sample standard deviation.
     pub std_ns: u64,
+    /// The median, by nearest rank.
     pub p50_ns: u64,
+    /// The 90th percentile.
     pub p90_ns: u64,
+    /// The 99th.
     pub p99_ns: u64,
 }
 

@@ -43,18 +43,21 @@ impl Format {
 
 /// How an export is compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Packing {
+    /// Not at all.
     Plain,
+    /// With gzip.
     Gzip,
+    /// With zstd.
     Zstd,
 }
 
 /// A kind of file to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub struct Target {
+    /// What it holds.
     pub format: Format,
+    /// How that is compressed.
     pub packing: Packing,
 }
 

@@ -25,7 +25,7 @@ use self::key::Key;
 
 /// Why a file cannot be opened.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "each variant's message describes it")]
 pub enum ImportError {
     #[error(transparent)]
     Store(#[from] StoreError),

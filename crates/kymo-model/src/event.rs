@@ -16,10 +16,12 @@ pub struct Key {
 
 /// How much of the trace an [`Event`] concerns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Scope {
+    /// Its own track.
     Thread,
+    /// Every track of its process.
     Process,
+    /// Every track.
     Trace,
 }
 

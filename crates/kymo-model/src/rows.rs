@@ -30,14 +30,19 @@ pub struct PlotPoint {
 
 /// How much a message matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
 pub enum Severity {
+    /// The finest detail.
     Trace,
+    /// Of use to a developer.
     Debug,
+    /// The ordinary course of things.
     #[default]
     Info,
+    /// Something may be wrong.
     Warning,
+    /// Something failed.
     Error,
+    /// The program cannot go on.
     Fatal,
 }
 

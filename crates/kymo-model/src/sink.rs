@@ -9,10 +9,12 @@ use crate::{
 
 /// Something that is found by its name within a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Series {
+    /// A plot.
     Plot(PlotId),
+    /// A set of frames.
     FrameSet(FrameSetId),
+    /// A pool of memory.
     Pool(PoolId),
 }
 

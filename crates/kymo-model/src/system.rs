@@ -110,13 +110,18 @@ pub struct OsThread {
 
 /// The state in which a thread left a core.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum ThreadState {
+    /// It could have gone on.
     Runnable,
+    /// It waits, and a signal would wake it.
     Sleeping,
+    /// It waits, mostly for a disk, and no signal would wake it.
     Uninterruptible,
+    /// A signal or a debugger suspended it.
     Stopped,
+    /// It has exited.
     Dead,
+    /// The source does not say.
     Unknown,
 }
 
@@ -222,10 +227,12 @@ impl Turn {
 
 /// Where a logical CPU sits in the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[allow(missing_docs)]
 pub struct CpuPlace {
+    /// Its socket.
     pub package: u32,
+    /// Its die in that.
     pub die: u32,
+    /// Its physical core, which it may share with others.
     pub core: u32,
 }
 

@@ -9,15 +9,20 @@
 
 /// The type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Tag {
+    /// 0 or 1.
     Bool,
+    /// An `i64`.
     Int,
+    /// A `u64`.
     Uint,
+    /// The bits of an `f64`.
     Float,
+    /// An address.
     Pointer,
     /// The id of a [name](crate::site::EntryKind::Name).
     Name,
+    /// Bytes, which need not be UTF-8.
     Text,
 }
 

@@ -61,10 +61,12 @@ impl ControlKind {
 
 /// One static thing.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Entry<'a> {
+    /// What it describes.
     pub kind: EntryKind,
+    /// Its kind says what they mean. Those that it does not use are 0.
     pub numbers: [u64; 3],
+    /// The same, and empty if unused.
     pub texts: [&'a [u8]; 3],
 }
 

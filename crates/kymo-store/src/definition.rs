@@ -13,34 +13,54 @@ use crate::planes::{Packing, Planes, put_plane};
 
 /// One change to a trace's catalog. New kinds go at the end: a reader skips those that it does not know.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[allow(missing_docs)]
 pub enum Definition {
+    /// Describes a site.
     Site(SiteId, Site),
+    /// Describes a track.
     Track(TrackId, Track),
+    /// Spells a key or another interned name.
     Name(NameId, String),
+    /// Describes a plot.
     Plot(PlotId, Plot),
+    /// Describes a set of frames.
     FrameSet(FrameSetId, FrameSet),
+    /// Names the process of this id.
     Process(u64, String),
+    /// A key and its value, about the whole trace.
     Property(String, String),
+    /// When time 0 was, in nanoseconds since the Unix epoch.
     Origin(i64),
+    /// Why the recording stopped.
     Ending(Ending),
     /// Replaces the anomaly of the same kind and subject.
     Anomaly(Anomaly),
     /// Replaces the list of waits and holds that have no row yet, so that a live or cut trace shows a deadlock.
     OpenLocks(Vec<LockHold>),
+    /// Describes a lock.
     Lock(LockId, Lock),
+    /// Describes a pool.
     Pool(PoolId, Pool),
+    /// Describes an instruction, or a line of a script.
     Code(CodeId, Code),
+    /// Gives a stack its innermost call.
     Stack(StackId, Call),
     /// Adds to what is known: a part that is none stays as it was.
     OsThread(u64, OsThread),
+    /// Places a logical CPU.
     Cpu(u32, CpuPlace),
+    /// States a parameter, or its new value.
     Parameter(ParameterKey, Parameter),
+    /// Adds a crash.
     Crash(Crash),
+    /// Names an address.
     Label {
+        /// The process that has it.
         pid: u64,
+        /// The address.
         address: u64,
+        /// When the name starts to hold.
         time: Time,
+        /// The name.
         name: NameId,
     },
     /// With no track, it takes back an earlier one.

@@ -11,26 +11,44 @@ use crate::keys::KeySet;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Table(u8);
 
-#[allow(missing_docs)]
 impl Table {
+    /// Zones, in [pages of their own kind](crate::zones::ZonePage).
     pub const ZONES: Table = Table(0);
+    /// Frames, by set.
     pub const FRAMES: Table = Table(1);
+    /// The points of plots.
     pub const PLOTS: Table = Table(2);
+    /// Messages, by track.
     pub const MESSAGES: Table = Table(3);
+    /// Losses, and waits for the recorder.
     pub const GAPS: Table = Table(4);
+    /// Waits for locks and their holds, by track.
     pub const LOCKS: Table = Table(5);
+    /// Allocations that were freed soon, by pool.
     pub const ALLOCATIONS: Table = Table(6);
+    /// [Those that lived on](crate::LongAllocation).
     pub const LONG_ALLOCATIONS: Table = Table(7);
+    /// Stays on cores, by core.
     pub const STAYS: Table = Table(8);
+    /// Sampled stacks, by track.
     pub const SAMPLES: Table = Table(9);
+    /// Overflows of hardware counters, by counter.
     pub const HARDWARE_SAMPLES: Table = Table(10);
+    /// Pictures of frames, by set.
     pub const FRAME_IMAGES: Table = Table(11);
+    /// Embedded source, code and data.
     pub const BLOBS: Table = Table(12);
+    /// Instants and typed events, by track.
     pub const EVENTS: Table = Table(13);
+    /// Arrows between zones.
     pub const FLOWS: Table = Table(14);
+    /// Garbage collections.
     pub const COLLECTIONS: Table = Table(15);
+    /// Collectors' pauses.
     pub const PAUSES: Table = Table(16);
+    /// Turns, by thread.
     pub const TURNS: Table = Table(17);
+    /// [Those that lasted long](crate::LongTurn).
     pub const LONG_TURNS: Table = Table(18);
 
     /// Whether its rows' spans are times. An image's is its frame's number, and a blob's is 0.

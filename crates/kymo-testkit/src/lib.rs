@@ -1,6 +1,6 @@
 //! Loads a small kymo trace into plain vectors, and writes other tools' traces, for tests and benchmarks.
 
-#![allow(missing_docs)]
+#![allow(missing_docs, reason = "only kymo's own tests use it")]
 
 pub mod perfetto;
 pub mod tracy_expected;

@@ -143,7 +143,7 @@ impl Row {
 
 /// Why two sets of runs cannot be compared.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "each variant's message describes it")]
 pub enum DiffError {
     #[error("each side needs at least one run")]
     NoRuns,

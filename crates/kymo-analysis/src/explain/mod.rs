@@ -59,7 +59,7 @@ pub struct Question {
 
 /// Why nothing can be explained.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "each variant's message describes it")]
 pub enum Refusal {
     #[error("there are no frames here. Mark them in the program, or explain a zone instead")]
     NoFrames,

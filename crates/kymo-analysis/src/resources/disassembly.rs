@@ -15,7 +15,7 @@ const MOST_FUNCTION_BYTES: usize = 256 << 10;
 
 /// Why a function's instructions cannot be shown.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "each variant's message describes it")]
 pub enum NoCode {
     #[error("The trace does not hold this function's machine code. For a Tracy program, record with --embed-source.")]
     NotEmbedded,

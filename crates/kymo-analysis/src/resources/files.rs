@@ -124,7 +124,7 @@ impl Roots {
 
 /// Why a source file cannot be shown.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "each variant's message describes it")]
 pub enum NoSource {
     #[error(
         "This file is not in the trace, nor under a source folder. Name its folder with --source. Hidden files, and \

@@ -35,20 +35,25 @@ pub enum Anchor {
 
 /// What an [`Arrow`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Cause {
+    /// A step of a flow.
     Flow,
+    /// One thread woke another.
     Wakeup,
+    /// A thread submitted work to a GPU.
     Submission,
+    /// A lock passed to a track that waited for it.
     Lock,
 }
 
 /// From a cause to its effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub struct Arrow {
+    /// What it stands for.
     pub cause: Cause,
+    /// Its tail.
     pub from: (Anchor, Time),
+    /// Its head.
     pub to: (Anchor, Time),
 }
 

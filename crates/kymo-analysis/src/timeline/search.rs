@@ -8,23 +8,29 @@ use rayon::prelude::*;
 
 /// What a [`Hit`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
 pub enum HitKind {
+    /// A zone.
     Zone,
+    /// An instant or a typed event.
     Event,
+    /// A line of the log.
     Message,
 }
 
 /// Something that was found. Hits are ordered by their start, and no two zones are equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
 pub struct Hit {
+    /// When it began.
     pub start: Time,
+    /// What it is.
     pub kind: HitKind,
+    /// Where it is.
     pub track: TrackId,
     /// This and the depth are 0 for all but zones.
     pub ordinal: u64,
+    /// How many zones are open around it.
     pub depth: u32,
+    /// When it ended.
     pub end: Time,
 }
 

@@ -14,10 +14,12 @@ use crate::timeline::arrows::{self, Anchor, Cause};
 
 /// A zone's children of one site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub struct Children {
+    /// How many there are.
     pub count: u64,
+    /// The sum of their durations.
     pub total_ns: u64,
+    /// The longest of them.
     pub longest: Member,
 }
 
@@ -54,10 +56,12 @@ pub fn children<E>(
 
 /// Some allocations.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub struct Allocated {
+    /// How many there are.
     pub count: u64,
+    /// The sum of their sizes.
     pub bytes: u64,
+    /// The greatest size.
     pub largest: u64,
 }
 

@@ -53,13 +53,16 @@ pub struct ListingQuery {
 
 /// One zone. A longer one is greater.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
 pub struct Instance {
     /// The time that the search measures.
     pub ns: u64,
+    /// Which zone.
     pub id: ZoneId,
+    /// When it began.
     pub start: Time,
+    /// When it ended.
     pub end: Time,
+    /// How many zones are open around it.
     pub depth: u16,
     /// Its own name, its text and its fields.
     pub notes: String,
@@ -67,10 +70,12 @@ pub struct Instance {
 
 /// The zones that have one value. That of the zones which have none is empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub struct Group {
+    /// How many there are.
     pub count: u64,
+    /// The sum of their times.
     pub total_ns: u64,
+    /// The greatest of those.
     pub max_ns: u64,
 }
 

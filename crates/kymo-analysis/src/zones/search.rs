@@ -29,10 +29,12 @@ pub struct Search {
 
 /// How many times lie between two bounds, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub struct Bucket {
+    /// The lower bound.
     pub low_ns: u64,
+    /// The upper bound.
     pub high_ns: u64,
+    /// How many.
     pub count: u64,
 }
 

@@ -2,14 +2,20 @@
 
 /// One thing that the kernel can be asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Part {
+    /// When the program's threads come on and off cores.
     Switches,
+    /// Call stacks, on a timer.
     Samples,
+    /// The kernel's part of those stacks.
     KernelStacks,
+    /// A thread's stack as it blocks.
     BlockingStacks,
+    /// The switches of every other process.
     OtherProcesses,
+    /// When a thread becomes runnable, and who woke it.
     Wakeups,
+    /// Samples of the processor's own counters.
     Counters,
 }
 

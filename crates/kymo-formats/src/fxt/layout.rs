@@ -16,7 +16,7 @@ pub const INLINE_STRING: u64 = 0x8000;
 pub const IDLE_WEIGHT: i32 = i32::MIN;
 
 /// Types of record, in bits 0 to 3 of its header.
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the names are the specification's")]
 pub mod record {
     pub const METADATA: u64 = 0;
     pub const INITIALIZATION: u64 = 1;
@@ -33,7 +33,7 @@ pub mod record {
 }
 
 /// Types of metadata record, in bits 16 to 19.
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the names are the specification's")]
 pub mod metadata {
     pub const PROVIDER_INFO: u64 = 1;
     pub const PROVIDER_SECTION: u64 = 2;
@@ -42,7 +42,7 @@ pub mod metadata {
 }
 
 /// Types of event, in bits 16 to 19.
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the names are the specification's")]
 pub mod event {
     pub const INSTANT: u64 = 0;
     pub const COUNTER: u64 = 1;
@@ -58,7 +58,7 @@ pub mod event {
 }
 
 /// Types of argument, in bits 0 to 3 of its header.
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the names are the specification's")]
 pub mod argument {
     pub const NULL: u64 = 0;
     pub const INT32: u64 = 1;
@@ -74,14 +74,14 @@ pub mod argument {
 }
 
 /// Types of kernel object, in bits 16 to 23.
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the names are the specification's")]
 pub mod object {
     pub const PROCESS: u64 = 1;
     pub const THREAD: u64 = 2;
 }
 
 /// Types of scheduling record, in bits 60 to 63.
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the names are the specification's")]
 pub mod scheduling {
     pub const LEGACY_SWITCH: u64 = 0;
     pub const SWITCH: u64 = 1;
@@ -89,7 +89,7 @@ pub mod scheduling {
 }
 
 /// The states in which a thread leaves a core.
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the names are the specification's")]
 pub mod state {
     pub const NEW: u64 = 0;
     pub const RUNNING: u64 = 1;
@@ -100,7 +100,7 @@ pub mod state {
 }
 
 /// Types of profiler record, in bits 16 to 19.
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "the names are the specification's")]
 pub mod profiler {
     pub const MODULE: u64 = 0;
     pub const MAPPING: u64 = 1;

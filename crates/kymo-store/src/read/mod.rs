@@ -25,7 +25,7 @@ use crate::zones::{OpenZones, ZonePage};
 
 /// Why a file cannot be opened.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "each variant's message describes it")]
 pub enum StoreError {
     #[error("cannot read {}: {error}", path.display())]
     Io { path: PathBuf, error: io::Error },
