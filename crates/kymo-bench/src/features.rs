@@ -12,8 +12,11 @@ use anyhow::Context as _;
 use crate::adapters::compile;
 use crate::process::{Usage, measure, median_of, own};
 
-/// Each emits its `index`th event. `programs/features.cpp` has the same, where C has them.
-const FEATURES: [(&str, fn(u64)); 14] = [
+/// A name, and what emits the event of some index.
+type Feature = (&'static str, fn(u64));
+
+/// `programs/features.cpp` has the same, where C has them.
+const FEATURES: [Feature; 14] = [
     ("zone", |_| drop(kymo::zone_guard!("zone"))),
     ("zone-with-field", |index| drop(kymo::zone_guard!("zone", index = index))),
     ("zone-with-text", |index| drop(kymo::zone_guard!("zone", text: NAMES[index as usize % NAMES.len()]))),
