@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
 
+use crate::client::thread_ns;
 use crate::process::{Usage, measure, median_of, own, peer};
 use crate::recorder::{capture, workload};
 
@@ -23,10 +24,6 @@ pub struct Args {
 
 /// The variable `KYMO`'s mode, and `KYMO_TRIGGERS`. No limit is ever passed, so every event is examined.
 const MODES: [(&str, &str); 4] = [("ring", ""), ("ring", "frame=100s,zone:other=100s"), ("file", ""), ("tcp", "")];
-
-fn thread_ns(usage: &Usage) -> f64 {
-    usage.figure("thread_ns_per_event").unwrap_or(f64::NAN)
-}
 
 /// Runs the program, and gives what the output took or kept.
 fn run_once(mode: &str, program: &mut Command, zones: u64, folder: &Path) -> anyhow::Result<(Usage, String)> {
