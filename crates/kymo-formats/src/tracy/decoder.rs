@@ -1,4 +1,4 @@
-//! A session as its recorder sees it: blocks in, queries out.
+//! A connection as its recorder sees it: blocks in, queries out.
 
 use kymo_model::{AnomalyKind, Sink};
 
@@ -6,21 +6,21 @@ use super::blocks::{LENGTH_BYTES, Window, first_block};
 use super::session::Session;
 use super::{Clock, Malformed, Protocol, Welcome};
 
-/// How a session fits into its trace.
+/// How a connection fits into its trace.
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
     /// From the client's counter to the trace's time.
     pub clock: Clock,
     /// The program's pid in the trace.
     pub pid: u64,
-    /// [`Finished::frame_marks`] of the program's last session in this trace, or 0.
+    /// [`Finished::frame_marks`] of the program's last connection in this trace, or 0.
     pub earlier_frame_marks: u64,
     /// Whether to ask for source files and machine code.
     pub embed_source: bool,
 }
 
 impl Setup {
-    /// For a trace of this session alone, in which time 0 is the program's start.
+    /// For a trace of this connection alone, in which time 0 is the program's start.
     pub fn alone(welcome: &Welcome) -> Setup {
         Setup { clock: welcome.clock, pid: welcome.pid, earlier_frame_marks: 0, embed_source: false }
     }
@@ -35,7 +35,7 @@ pub struct LeftOut {
     pub samples: bool,
 }
 
-/// What outlasts a session.
+/// What outlasts a connection.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finished {
     /// The program's crash report, if it sent one.
@@ -54,7 +54,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// Begins a session.
+    /// Begins a connection.
     pub fn new(protocol: &Protocol, welcome: &Welcome, setup: Setup, sink: &mut impl Sink) -> Decoder {
         Decoder { window: Window::new(), session: Session::new(protocol, welcome, setup, sink) }
     }
@@ -98,7 +98,7 @@ impl Decoder {
         &mut self.session.tracks.clock
     }
 
-    /// Asks the last questions of a session. It happens by itself when the program exits.
+    /// Asks the last questions of a connection. It happens by itself when the program exits.
     pub fn wind_up(&mut self, sink: &mut impl Sink) {
         self.session.wind_up(sink);
     }

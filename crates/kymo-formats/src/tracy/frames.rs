@@ -11,9 +11,9 @@ use super::meaning::vsync_name;
 pub(super) struct Frames {
     pid: u64,
     default_set: Option<FrameSetId>,
-    /// The marks that the program made before this session.
+    /// The marks that the program made before this connection.
     missed_marks: u64,
-    /// The marks that the default set had before this session.
+    /// The marks that the default set had before this connection.
     earlier_marks: u64,
     /// The marks that it has now.
     pub marks: u64,

@@ -1,4 +1,4 @@
-//! The uncompressed bytes that open a session.
+//! The uncompressed bytes that open a connection.
 
 use super::clock::Clock;
 use super::event::Fields;
@@ -22,11 +22,11 @@ pub fn greeting(version: u32) -> Vec<u8> {
 /// The first byte of a client's answer to a [`greeting`]. It is the same in every version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reply {
-    /// The session has begun, and a [`Welcome`] follows.
+    /// The connection has begun, and a [`Welcome`] follows.
     Accepted,
     /// It speaks some other version. It hangs up, keeps its events and listens again.
     OtherProtocol,
-    /// It has had its one session.
+    /// It has had its one connection.
     AlreadyUsed,
 }
 
@@ -58,11 +58,11 @@ pub struct Welcome {
     pub start_ticks: i64,
     /// How long after its start it was ready to listen, in nanoseconds.
     pub ready_ns: i64,
-    /// Whether it keeps events only while a recorder is connected, and accepts one session after another.
+    /// Whether it keeps events only while a recorder is connected, and accepts one connection after another.
     pub on_demand: bool,
     /// Its counter, which reads 0 at its start.
     pub clock: Clock,
-    /// How many marks of the default frame set came before this session, and will not be sent.
+    /// How many marks of the default frame set came before this connection, and will not be sent.
     pub(super) missed_marks: u64,
     /// Whether it answers queries for source files and machine code.
     pub(super) sends_code: bool,
