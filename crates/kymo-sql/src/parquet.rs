@@ -69,6 +69,20 @@ fn write_file(scan: &Scan, part: usize, parts: usize, path: &Path) -> io::Result
     Ok(())
 }
 
+/// Makes a folder that is shut to whoever cannot read `source`. A recording can name every process.
+fn create_as_private_as(source: &Path, folder: &Path) -> io::Result<()> {
+    let builder = &mut fs::DirBuilder::new();
+    #[cfg(unix)]
+    if let Ok(source) = source.metadata() {
+        use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+        let rights = |readable: u32, all: u32| if source.mode() & readable == 0 { 0 } else { all };
+        builder.mode(0o700 | rights(0o040, 0o070) | rights(0o004, 0o007));
+    }
+    #[cfg(not(unix))]
+    let _ = source;
+    builder.create(folder)
+}
+
 /// An empty table gets a file too, from which readers learn its columns.
 fn write_partition(table: &'static Table, input: &Input, span: Span, folder: &Path) -> io::Result<()> {
     let columns = (0..table.headings.len()).filter(|&column| !matches!(table.headings[column].role, Role::Trace));
@@ -76,7 +90,7 @@ fn write_partition(table: &'static Table, input: &Input, span: Span, folder: &Pa
         &Scan { table, projection: table.project(columns), parts: vec![(input.clone(), Wanted::during(span).into())] };
     let threads = std::thread::available_parallelism().map_or(1, |threads| threads.get().min(MOST_THREADS));
     let parts = scan.size(None, threads).partitions;
-    fs::create_dir(folder)?;
+    create_as_private_as(input.trace.path(), folder)?;
     std::thread::scope(|scope| {
         let spawn =
             |part| scope.spawn(move || write_file(scan, part, parts, &folder.join(format!("part-{part}.parquet"))));

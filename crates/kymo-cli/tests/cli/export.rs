@@ -45,6 +45,17 @@ fn the_output_is_as_private_as_its_most_private_input() {
     }
 }
 
+#[cfg(all(unix, feature = "sql"))]
+#[test]
+fn a_private_traces_partition_of_a_data_set_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let (private, set) = (program("a", None), named("out.parquet"));
+    std::fs::set_permissions(&private.path, PermissionsExt::from_mode(0o600)).unwrap();
+    assert_eq!(convert(&[&private], &set, &[]).status, 0);
+    let partition = set.path.join("zones").read_dir().unwrap().next().unwrap().unwrap();
+    assert_eq!(partition.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+}
+
 #[test]
 fn an_export_replaces_a_file_only_when_forced() {
     let (trace, file) = (program("a", None), named("out.folded"));
